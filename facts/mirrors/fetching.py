@@ -1,0 +1,107 @@
+"""The steps of one fetch. Whoever runs them holds the mirror's lock."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import TimeoutExpired
+
+from facts.mirrors.failures import FetchError, explain
+from facts.mirrors.processes import ProcessGroup
+from facts.mirrors.transport import Credentials, connection_env, without_secrets
+from policies.remotes import Remote
+
+# Pull requests: GitHub, Gitea and Azure DevOps; GitLab; Bitbucket Server.
+_NAMESPACES = ("heads", "tags", "pull", "merge-requests", "pull-requests")
+_REFSPECS = [f"+refs/{name}/*:refs/{name}/*" for name in _NAMESPACES]
+_FETCH_OPTIONS = [
+    "--quiet",
+    "--prune",
+    "--no-tags",
+    "--update-shallow",
+    "--no-auto-gc",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+]
+# Evidence names the commit it was captured at, which a force push may have made unreachable.
+_GC_CONFIG = ["-c", "gc.pruneExpire=never", "-c", "gc.cruftPacks=true", "-c", "gc.autoDetach=false"]
+# Git passes no configuration on to a local upload-pack, which refuses other accounts' folders.
+_ANY_OWNER = "--upload-pack=git -c 'safe.directory=*' upload-pack"
+_DEBRIS = ("*.lock", "packed-refs.new", "refs/**/*.lock", "objects/*/*.lock", "objects/pack/tmp_*")
+
+
+@dataclass(frozen=True)
+class Head:
+    """The default branch and its commit; both are empty for a repository with no branch."""
+
+    branch: str
+    commit: str
+
+
+class Fetch:
+    def __init__(
+        self,
+        mirror: Path,
+        remote: Remote,
+        credentials: Credentials,
+        ca_bundle: Path | None,
+        group: ProcessGroup,
+    ) -> None:
+        self._mirror, self._remote, self._credentials = mirror, remote, credentials
+        self._group = group
+        self._source = [*([_ANY_OWNER] if remote.transport == "local" else []), "--", remote.url]
+        try:
+            self._env = connection_env(remote, credentials, mirror, ca_bundle)
+        except ValueError as error:
+            raise FetchError(str(error)) from None
+
+    def run(self) -> Head:
+        self._clear_debris()
+        listing = self._git("ls-remote", "--symref", *self._source)
+        if not (self._mirror / "HEAD").exists():
+            self._git("init", "--bare", "--template=", f"--object-format={_hash_name(listing)}")
+        self._git("fetch", *_FETCH_OPTIONS, *self._source, *_REFSPECS)
+        head = _default_head(listing, self._branches())
+        self._point_at(head)
+        return head
+
+    def compact(self) -> None:
+        """Housekeeping, in whatever time is left. Its failure is not the fetch's."""
+        with suppress(FetchError, TimeoutExpired):
+            self._git(*_GC_CONFIG, "gc", "--auto", "--quiet")
+
+    def _clear_debris(self) -> None:
+        """Under the mirror's lock, git's own lock files can only be those of a killed fetch."""
+        for pattern in _DEBRIS:
+            for file in self._mirror.glob(pattern):
+                file.unlink(missing_ok=True)
+
+    def _branches(self) -> dict[str, str]:
+        lines = self._git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
+        return dict(re.findall(r"^(.+) (\w+)$", lines, re.MULTILINE))
+
+    def _point_at(self, head: Head) -> None:
+        # Detached, so that readers still have a HEAD while a renamed default branch is pruned.
+        if head.commit:
+            self._git("update-ref", "--no-deref", "HEAD", head.commit)
+        else:
+            self._git("symbolic-ref", "HEAD", "refs/heads/main")
+
+    def _git(self, *args: str) -> str:
+        result = self._group.run(["git", "--git-dir=.", *args], cwd=self._mirror, env=self._env)
+        if result.returncode:
+            raise explain(without_secrets(result.stderr, self._remote, self._credentials))
+        return result.stdout
+
+
+def _hash_name(listing: str) -> str:
+    return "sha256" if re.search(r"^\w{64}\t", listing, re.MULTILINE) else "sha1"
+
+
+def _default_head(listing: str, branches: dict[str, str]) -> Head:
+    """The remote's HEAD may be detached, or name a branch that was never pushed."""
+    announced = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+    for name in (*announced, "main", "master", *branches):
+        if name in branches:
+            return Head(name, branches[name])
+    return Head("", "")

@@ -1,0 +1,164 @@
+"""A bare mirror of one repository: fetch it, and look up its refs."""
+
+import math
+import re
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from shutil import rmtree
+
+from facts.mirrors.failures import FetchError
+from facts.mirrors.fetching import Fetch, Head
+from facts.mirrors.processes import locked, process_group
+from facts.mirrors.transport import ISOLATED_ENV, SCRATCH, TRUSTED_HOSTS, Credentials
+from policies.remotes import InvalidRemote, Remote, canonical_remote, parse_remote
+
+__all__ = ["BareMirror", "FetchError", "Head"]
+
+_LOCK = "fetch.flock"
+# Names the repository that is mirrored. Written last, so it also marks a complete mirror.
+_SOURCE = "source"
+
+_MAX_REF_LENGTH = 1000
+_REVISION = re.compile(r"(?!-)([^\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]+)((?:[~^][0-9]{0,6})*)")
+_FULL_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
+_SHORT_ID = re.compile(r"[0-9a-fA-F]{4,63}")
+_CLONE_PREFIX = re.compile(r"^(?:(?:refs/)?remotes/)?origin/")
+
+
+class BareMirror:
+    """Fetches exclude one another. Reading takes no lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+
+    @property
+    def exists(self) -> bool:
+        """Whether a fetch has completed."""
+        return (self.path / _SOURCE).exists()
+
+    def fetch(
+        self, url: str, credentials: Credentials, *, timeout: float, ca_bundle: Path | None = None
+    ) -> Head:
+        """Create or update the mirror. `timeout` includes any wait for another fetch."""
+        remote, deadline = _remote(url), time.monotonic() + timeout
+        try:
+            with (
+                locked(self.path / _LOCK, deadline),
+                process_group(self.path / SCRATCH, deadline) as group,
+            ):
+                return self._update(remote, Fetch(self.path, remote, credentials, ca_bundle, group))
+        except TimeoutError:
+            raise FetchError(
+                f"Timed out after {timeout:g} seconds of waiting for another fetch of this "
+                "repository. Try again when it is done."
+            ) from None
+        except subprocess.TimeoutExpired:
+            raise FetchError(
+                f"The fetch timed out after {timeout:g} seconds. Check that the host is up; "
+                "for a large repository, ask the operator to raise the fetch timeout."
+            ) from None
+        except OSError as error:
+            raise FetchError(
+                f"The server could not run the fetch: {error.strerror}. Ask the operator to check "
+                "that git is installed, and that the data folder is writable and has space."
+            ) from error
+
+    def resolve(self, ref: str) -> str | None:
+        """The commit that `ref` names, or None. A branch wins over a tag, a tag over a short id."""
+        match = _REVISION.fullmatch(ref) if len(ref) <= _MAX_REF_LENGTH else None
+        if match is None or not (start := self._object_named(match[1])):
+            return None
+        return self._read("rev-parse", "--verify", "--quiet", f"{start}^{{commit}}{match[2]}")
+
+    def merge_base(self, a: str, b: str) -> str | None:
+        """None when either ref is unknown, or the two share no history."""
+        first, second = self.resolve(a), self.resolve(b)
+        return self._read("merge-base", first, second) if first and second else None
+
+    def changed_paths(self, a: str, b: str) -> list[str]:
+        """Paths that differ; a rename gives both names. Raises LookupError for an unknown ref."""
+        first, second = self.resolve(a), self.resolve(b)
+        if not first or not second:
+            raise LookupError(f"The mirror has no ref {b if first else a!r}.")
+        result = self._git("diff-tree", "-r", "-z", "--name-only", "--no-renames", first, second)
+        result.check_returncode()
+        return result.stdout.decode(errors="replace").split("\0")[:-1]
+
+    def branches(self) -> list[str]:
+        names = self._read("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
+        return names.split("\n") if names else []
+
+    def remove(self) -> None:
+        """Delete the mirror, once any running fetch has ended."""
+        if self.path.exists():
+            with locked(self.path / _LOCK, math.inf):
+                self._clear(keep={_LOCK})
+                (self.path / _LOCK).unlink()
+                # A fetch that was waiting may have moved in already.
+                with suppress(OSError):
+                    self.path.rmdir()
+
+    def _update(self, remote: Remote, fetch: Fetch) -> Head:
+        marker, source = self.path / _SOURCE, canonical_remote(remote.url).encode()
+        is_same_source = self.exists and marker.read_bytes() == source
+        if not is_same_source or not self.branches():
+            self._clear(keep={_LOCK, SCRATCH, TRUSTED_HOSTS})
+        head = fetch.run()
+        if not self.exists:
+            marker.write_bytes(source)
+        fetch.compact()
+        return head
+
+    def _clear(self, keep: set[str]) -> None:
+        (self.path / _SOURCE).unlink(missing_ok=True)
+        for entry in self.path.iterdir():
+            if entry.name not in keep:
+                rmtree(entry) if entry.is_dir() else entry.unlink()
+
+    def _object_named(self, name: str) -> str | None:
+        if _FULL_ID.fullmatch(name):
+            return name
+        if _CLONE_PREFIX.sub("", name) == "HEAD":
+            return "HEAD"
+        # Exact names only: rev-parse prefers tags, and reads "anything-g1a2b3c4" as a commit id.
+        candidates = _full_names(name)
+        lines = self._read("for-each-ref", "--format=%(refname) %(objectname)", *candidates)
+        found = dict(re.findall(r"^(.+) (\w+)$", lines or "", re.MULTILINE))
+        short_id = name if _SHORT_ID.fullmatch(name) else None
+        return next((found[full] for full in candidates if full in found), short_id)
+
+    def _read(self, *args: str) -> str | None:
+        if not self.exists:
+            return None
+        result = self._git(*args)
+        return None if result.returncode else result.stdout.decode(errors="replace").rstrip("\n")
+
+    def _git(self, *args: str) -> subprocess.CompletedProcess[bytes]:
+        command = ["git", f"--git-dir={self.path}", *args]
+        return subprocess.run(
+            command, env=ISOLATED_ENV, stdin=subprocess.DEVNULL, capture_output=True
+        )
+
+
+def _remote(url: str) -> Remote:
+    try:
+        remote = parse_remote(url)
+    except InvalidRemote as error:
+        raise FetchError(str(error)) from None
+    if remote.has_credentials:
+        raise FetchError(
+            "The clone URL holds credentials. Remove them, and set them as the repository's "
+            "user name and access token."
+        )
+    # Left to itself, ssh would log in under the server account's name.
+    return replace(remote, user=remote.user or "git") if remote.transport == "ssh" else remote
+
+
+def _full_names(name: str) -> list[str]:
+    """The refs that `name` may stand for, best first."""
+    exact = [name] if name.startswith("refs/") else []
+    in_clone = f"refs/heads/{_CLONE_PREFIX.sub('', name)}"
+    return [*exact, f"refs/heads/{name}", in_clone, f"refs/tags/{name}", f"refs/{name}"]

@@ -1,0 +1,76 @@
+"""Locks and process groups that hold up when the worker that owns them is killed."""
+
+import fcntl
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import rmtree
+
+# Its input closes when the parent dies, however that happens.
+_WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
+
+
+@contextmanager
+def locked(path: Path, deadline: float) -> Iterator[None]:
+    """Exclude other threads and processes. Raises TimeoutError at the monotonic `deadline`."""
+    while True:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with path.open("a") as file:
+            if _acquire(file.fileno(), path):
+                yield
+                return
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+        time.sleep(0.02)
+
+
+def _acquire(descriptor: int, path: Path) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The last holder may have deleted the file since it was opened.
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except (BlockingIOError, FileNotFoundError):
+        return False
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    leader: int
+    deadline: float
+
+    def run(
+        self, command: Sequence[str], *, cwd: Path, env: Mapping[str, str]
+    ) -> subprocess.CompletedProcess[str]:
+        """Raises subprocess.TimeoutExpired at the deadline."""
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=self.deadline - time.monotonic(),
+            process_group=self.leader,
+        )
+
+
+@contextmanager
+def process_group(scratch: Path, deadline: float) -> Iterator[ProcessGroup]:
+    """Neither the group's processes nor the private folder `scratch` outlive the block."""
+    rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(mode=0o700)
+    command = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(scratch)]
+    env = {"PATH": os.environ.get("PATH", os.defpath)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, process_group=0) as watchdog:
+        try:
+            yield ProcessGroup(watchdog.pid, deadline)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(watchdog.pid, signal.SIGKILL)
+            rmtree(scratch, ignore_errors=True)
