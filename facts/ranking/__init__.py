@@ -1,0 +1,1 @@
+"""Keyword and embedding scores, repeats, and packing to a budget. Nothing here imports Django."""

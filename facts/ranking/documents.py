@@ -1,0 +1,41 @@
+"""What an index holds, and which text of a memory goes where."""
+
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """Something to find: `text` by keyword, `vector` (of unit length) by meaning.
+
+    `Index.near` compares `statement` and `statement_vector` instead, where a statement is given.
+    Agents choose subjects and citations freely, so only the sentence tells whether a memory
+    repeats another. A memory therefore has two vectors:
+
+        vector, statement_vector = embedder.embed([embedding_text(subject, fact, ...), fact])
+        Document(id, document_text(subject, fact, ...), vector, fact, statement_vector)
+        index.near(new_fact, new_statement_vector)
+    """
+
+    id: Hashable
+    text: str
+    vector: Vector | None = None
+    statement: str | None = None
+    statement_vector: Vector | None = None
+
+
+def document_text(subject: str, fact: str, reason: str = "", paths: Iterable[str] = ()) -> str:
+    """The text of a memory to index by keyword."""
+    return "\n".join([subject, fact, reason, *dict.fromkeys(paths)])
+
+
+def embedding_text(subject: str, fact: str, reason: str = "", paths: Iterable[str] = ()) -> str:
+    """The text of a memory to embed for recall."""
+    places = " ".join(dict.fromkeys(re.findall(r"[^\W_]+", " ".join(paths))))
+    return f"{subject}: {fact} {places}".strip()
