@@ -1,0 +1,34 @@
+"""Capture the evidence behind a citation, find it again in another tree, and review changes.
+
+Agent hooks import this package, so importing it loads the standard library only.
+"""
+
+from .capturing import capture
+from .evidence import Evidence
+from .locating import Location, State, locate, overall, text_at
+from .parsing import Citation, ExcludedCitation, InvalidCitation, Quote, parse_citations
+from .reviewing import Review, review, review_all
+from .trees import Blob, GitTree, Tree, UnreadableTree, WorkingTree
+
+__all__ = [
+    "Blob",
+    "Citation",
+    "Evidence",
+    "ExcludedCitation",
+    "GitTree",
+    "InvalidCitation",
+    "Location",
+    "Quote",
+    "Review",
+    "State",
+    "Tree",
+    "UnreadableTree",
+    "WorkingTree",
+    "capture",
+    "locate",
+    "overall",
+    "parse_citations",
+    "review",
+    "review_all",
+    "text_at",
+]

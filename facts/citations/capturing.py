@@ -1,0 +1,110 @@
+"""Take the evidence for citations from a tree."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from . import whole_files
+from .evidence import MAX_CHARACTERS, MAX_TWINS, Evidence, Twin
+from .matching import MAX_PLACES
+from .parsing import Citation, InvalidCitation, check_lines, tree_path
+from .scanning import scan
+from .source import Source, is_binary, short_hash
+from .trees import Tree
+
+
+def capture(tree: Tree, citations: Sequence[Citation]) -> tuple[Evidence, ...]:
+    """One Evidence for each citation. Raises InvalidCitation for one that points at nothing."""
+    return with_twins(tree, [_read(tree, citation) for citation in citations])
+
+
+def with_twins(tree: Tree, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    """Add where else in the tree the same text stands."""
+    censuses = {item: _Census(item) for item in evidence if item.start}
+    for item, census in censuses.items():
+        census.count(Source(item.path, tree.read(item.path) or b""))
+    scan(tree, censuses.values())
+    files = iter(whole_files.with_lookalikes(tree, [item for item in evidence if not item.start]))
+    return tuple(censuses[item].result() if item.start else next(files) for item in evidence)
+
+
+def excerpt(source: Source, start: int, end: int) -> Evidence:
+    """The evidence for lines that are not all blank, without its twins."""
+    span = source.span(start, end)
+    offsets = source.flow[1]
+    return Evidence(
+        source.path,
+        start,
+        end,
+        tuple(source.text(start, end)),
+        source.context(span),
+        source.edges(offsets[span.first], offsets[span.stop]),
+        source.in_long_string(start, end),
+    )
+
+
+def _read(tree: Tree, citation: Citation) -> Evidence:
+    path = tree_path(citation.path)
+    data = tree.read(path)
+    if data is None:
+        raise tree.refusal(path)
+    if citation.start is None:
+        return whole_files.describe(path, data)
+    start, end = citation.start, citation.end or citation.start
+    check_lines(start, end)
+    source = Source(path, data)
+    if fault := _fault(source, start, end):
+        raise InvalidCitation(f"{Citation(path, start, end)} {fault}")
+    return excerpt(source, start, end)
+
+
+def _fault(source: Source, start: int, end: int) -> str | None:
+    if is_binary(source.data):
+        return "is in a binary or UTF-16 file. Cite the whole file, without line numbers."
+    if end > len(source.lines):
+        return f"is past the end of the file, which has {len(source.lines)} lines. Cite fewer."
+    span = source.span(start, end)
+    if span.first == span.stop:
+        return "is blank. Cite the lines that show the fact."
+    try:
+        text = b"".join(source.lines[start - 1 : end]).decode()
+    except UnicodeDecodeError:
+        return "is not UTF-8 text. Cite other lines, or the whole file without line numbers."
+    if len(text) > MAX_CHARACTERS:
+        return f"is longer than {MAX_CHARACTERS:,} characters. Cite less, or the whole file."
+    return None
+
+
+class _Census:
+    """Collects the twins of one citation."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.twins: list[Twin] = []
+
+    def wanted_line(self) -> bytes:
+        return max(self.evidence.keys, key=len)
+
+    def wanted_hashes(self) -> Iterable[int]:
+        return ()
+
+    def visit(self, source: Source, votes: int) -> None:
+        if source.path != self.evidence.path:
+            self.count(source)
+
+    def count(self, source: Source) -> None:
+        own = self.evidence
+        cited = source.span(own.start or 0, own.end or 0) if source.path == own.path else None
+        path = short_hash(source.path.encode())
+        for span in islice(source.runs(own.keys), MAX_PLACES - len(self.twins)):
+            if span != cited:
+                self.twins.append(Twin(path, source.numbers[span.first], source.context(span)))
+
+    def result(self) -> Evidence:
+        """Keep the twins that are easiest to mistake for the citation."""
+        context, home = self.evidence.context, short_hash(self.evidence.path.encode())
+        ranked = sorted(self.twins, key=lambda t: (t.path != home, -context.likeness(t.context)))
+        others = [round(100 * context.likeness(twin.context)) for twin in ranked[MAX_TWINS:]]
+        return replace(
+            self.evidence, twins=tuple(ranked[:MAX_TWINS]), crowd=max(others, default=None)
+        )

@@ -1,0 +1,139 @@
+"""Find where a cited region stands after it was edited. Nothing found here is ever verified."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from .evidence import Evidence
+from .parsing import MAX_LINES
+from .source import Context, Source, Span, rows_of, short_hash
+
+# Fuzzy matching is quadratic, and this much of a region is enough to recognise it.
+_COMPARED_BYTES = 2_000
+_TRIES = 4
+ALIKE = 0.6
+
+
+class Edit(NamedTuple):
+    path: str
+    start: int
+    end: int
+    text: float  # likeness to the cited text, from 0 to 1
+    context: float  # likeness to the cited surroundings
+
+    @property
+    def score(self) -> float:
+        return self.text + self.context
+
+
+def find_edit(source: Source, evidence: Evidence) -> Edit | None:
+    """The region of this file that most plausibly is the cited one, edited."""
+    finder = _Finder(source, evidence)
+    guesses = sorted(set(finder.guesses()), key=lambda span: (-finder.score(span), span))
+    spans = {*map(finder.fitted, guesses[:_TRIES]), *finder.gaps()}
+    for span in sorted(spans, key=lambda span: (-finder.score(span), span)):
+        if finder.is_plausible(span):
+            start, end = source.line_range(span)
+            context = evidence.context.likeness(source.context(span))
+            return Edit(source.path, start, end, finder.text_likeness(span), context)
+    return None
+
+
+class _Finder:
+    def __init__(self, source: Source, evidence: Evidence) -> None:
+        self.source, self.evidence = source, evidence
+        self.wanted = b"".join(evidence.keys)[:_COMPARED_BYTES]
+        self.scores: dict[Span, float] = {}
+
+    def guesses(self) -> Iterator[Span]:
+        """Regions of the cited length, placed by a similar line or by a line of context."""
+        size, rows = len(self.evidence.keys), len(self.source.keys)
+        for first in (*self._by_text(), *self._by_context()):
+            if max(first, 0) < min(first + size, rows):
+                yield Span(max(first, 0), min(first + size, rows))
+
+    def gaps(self) -> Iterator[Span]:
+        """Whatever now stands between the citation's two nearest neighbours."""
+        before, after, _ = self.evidence.context
+        longest = min(2 * len(self.evidence.keys) + 8, MAX_LINES)
+        for above in self._rows(before[0], -1) if before else ():
+            for below in self._rows(after[0], len(self.source.keys)) if after else ():
+                if below > above:
+                    if 0 < below - above - 1 <= longest:
+                        yield Span(above + 1, below)
+                    break
+
+    def fitted(self, span: Span) -> Span:
+        """Move the ends for as long as the fit improves."""
+        for _ in range(MAX_LINES):
+            near = [Span(span.first + step, span.stop) for step in (-1, 1, -2, 2)]
+            near += [Span(span.first, span.stop + step) for step in (-1, 1, -2, 2)]
+            valid = [s for s in near if 0 <= s.first < s.stop <= len(self.source.keys)]
+            best = max([span, *valid], key=self.score)
+            if best == span:
+                break
+            span = best
+        return span
+
+    def score(self, span: Span) -> float:
+        if span not in self.scores:
+            context = self.evidence.context.likeness(self.source.context(span))
+            self.scores[span] = self.text_likeness(span) + context
+        return self.scores[span]
+
+    def text_likeness(self, span: Span) -> float:
+        from rapidfuzz.fuzz import ratio
+
+        text = b"".join(self.source.keys[span.first : span.stop])
+        return ratio(self.wanted, text[:_COMPARED_BYTES]) / 100
+
+    def is_plausible(self, span: Span) -> bool:
+        found = self.source.context(span)
+        context = self.evidence.context.likeness(found)
+        if self._was_something_else(span, found, context):
+            return False
+        text = self.text_likeness(span)
+        if self.source.path != self.evidence.path:
+            return text >= ALIKE and context >= 0.25
+        # The less is left of the text, the more must be left of its surroundings.
+        is_replacement = span in self.gaps() and context >= 0.5
+        return is_replacement or (text >= 0.4 and text + context >= 0.85)
+
+    def _was_something_else(self, span: Span, found: Context, likeness: float) -> bool:
+        """A twin, or a neighbour that closed the gap, is not the citation edited."""
+        before, after, _ = self.evidence.context
+        if self.source.keys[span.first : span.stop] == self.evidence.keys:
+            return True
+        cited = set(map(short_hash, self.evidence.keys))
+        if set(self.source.hashes[span.first : span.stop]) <= {*before, *after} - cited:
+            return True
+        here = short_hash(self.source.path.encode())
+        at_home = self.source.path == self.evidence.path
+        return any(
+            twin.context.likeness(found) > likeness
+            if at_home
+            else twin.context.likeness(found) >= likeness
+            for twin in self.evidence.twins
+            if twin.path == here
+        )
+
+    def _by_text(self) -> Iterator[int]:
+        from rapidfuzz import fuzz, process
+
+        longest = sorted(enumerate(self.evidence.keys), key=lambda item: -len(item[1]))
+        for offset, key in longest[:_TRIES]:
+            similar = process.extract(
+                key[:_COMPARED_BYTES], self.source.keys, scorer=fuzz.ratio, score_cutoff=50
+            )
+            yield from (row - offset for _, _, row in similar)
+
+    def _by_context(self) -> Iterator[int]:
+        before, after, _ = self.evidence.context
+        for distance, line in enumerate(before[:_TRIES]):
+            yield from (row + distance + 1 for row in islice(self._rows(line, -1), _TRIES))
+        for distance, line in enumerate(after[:_TRIES]):
+            rows = islice(self._rows(line, len(self.source.keys)), _TRIES)
+            yield from (row - distance - len(self.evidence.keys) for row in rows)
+
+    def _rows(self, line: int, file_edge: int) -> Iterator[int]:
+        return islice(rows_of(line, self.source.hashes), 200) if line else iter([file_edge])

@@ -1,0 +1,179 @@
+"""What is kept of a citation, and its stored form. Only the cited lines are readable."""
+
+import re
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple, Self
+
+from .layout import normal_form
+from .parsing import InvalidCitation, check_lines, tree_path
+from .source import HASH_BYTES, REACH, SCOPES, Context, Hashes, squeeze
+
+VERSION = 1
+MAX_CHARACTERS = 40_000
+MAX_TWINS = 16
+SKETCH = 32
+_MAX_NUMBER = 10**9
+
+
+class Twin(NamedTuple):
+    """Another place that held the cited text when it was captured."""
+
+    path: int  # a hash
+    line: int
+    context: Context
+
+
+@dataclass(frozen=True)
+class Evidence:
+    path: str
+    start: int | None
+    end: int | None
+    lines: tuple[str, ...] = ()
+    context: Context = Context((), (), ())  # noqa: RUF009
+    edges: int = 0
+    literal: bool = False  # the lines are part of a longer string
+    twins: tuple[Twin, ...] = ()
+    # With more twins than are kept: how alike, in percent, the closest of the others was.
+    crowd: int | None = None
+    # Of a whole file: its digest, some of its lines' hashes, the number of its distinct lines,
+    # and the hashed paths of the files that already resembled it.
+    content: str = ""
+    sketch: Hashes = ()
+    size: int = 0
+    lookalikes: Hashes = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the cited text, whatever its layout."""
+        if self.start is None:
+            return self.content
+        return sha256(self.normal_form.encode()).hexdigest()[:32]
+
+    @cached_property
+    def normal_form(self) -> str:
+        return normal_form(self.lines, self.path, self.literal)
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        return list(filter(None, squeeze("\n".join(self.lines).encode())))
+
+    def to_json(self) -> dict[str, object]:
+        place = {"version": VERSION, "path": self.path, "start": self.start, "end": self.end}
+        if self.start is None:
+            return {
+                **place,
+                "content": self.content,
+                "sketch": _pack(self.sketch),
+                "size": self.size,
+                "lookalikes": _pack(self.lookalikes),
+            }
+        return {
+            **place,
+            "lines": list(self.lines),
+            "context": _pack_context(self.context),
+            "edges": self.edges,
+            "literal": self.literal,
+            "twins": [[twin.path, twin.line, _pack_context(twin.context)] for twin in self.twins],
+            "crowd": self.crowd,
+        }
+
+    @classmethod
+    def from_json(cls, stored: object) -> Self:
+        """Clients upload evidence, so every field is checked and bounded."""
+        if not isinstance(stored, dict) or _number(stored.get("version"), "version") != VERSION:
+            raise _invalid("version")
+        path = stored.get("path")
+        if not isinstance(path, str) or tree_path(path) != path:
+            raise _invalid("path")
+        if stored.get("start") is None:
+            evidence = cls(
+                path,
+                None,
+                None,
+                content=_text(stored.get("content"), "[0-9a-f]{32}", "content"),
+                sketch=_unpack(stored.get("sketch"), SKETCH, "sketch"),
+                size=_number(stored.get("size"), "size"),
+                lookalikes=_unpack(stored.get("lookalikes"), MAX_TWINS, "lookalikes"),
+            )
+        else:
+            start, end = _number(stored["start"], "start"), _number(stored.get("end"), "end")
+            check_lines(start, end)
+            crowd = stored.get("crowd")
+            evidence = cls(
+                path,
+                start,
+                end,
+                _lines(stored.get("lines"), end - start + 1),
+                _unpack_context(stored.get("context")),
+                _number(stored.get("edges"), "edges"),
+                stored.get("literal") is True,
+                _twins(stored.get("twins")),
+                None if crowd is None else _number(crowd, "crowd", 100),
+            )
+            if not evidence.keys:
+                raise _invalid("lines")
+        if evidence.to_json() != stored:
+            raise _invalid("fields")
+        return evidence
+
+
+def _invalid(field: str) -> InvalidCitation:
+    return InvalidCitation(
+        f"The evidence is not valid (see its {field}). "
+        "Capture it again, with a client of the same version as the server."
+    )
+
+
+def _number(value: object, field: str, most: int = _MAX_NUMBER) -> int:
+    if type(value) is not int or not 0 <= value <= most:
+        raise _invalid(field)
+    return value
+
+
+def _text(value: object, pattern: str, field: str) -> str:
+    if not isinstance(value, str) or not re.fullmatch(pattern, value):
+        raise _invalid(field)
+    return value
+
+
+def _lines(value: object, count: int) -> tuple[str, ...]:
+    if not isinstance(value, list) or len(value) != count:
+        raise _invalid("lines")
+    lines = tuple(_text(line, r"[^\n\x00\ud800-\udfff]*", "lines") for line in value)
+    if sum(map(len, lines)) > MAX_CHARACTERS:
+        raise _invalid("lines")
+    return lines
+
+
+def _twins(value: object) -> tuple[Twin, ...]:
+    if not isinstance(value, list) or len(value) > MAX_TWINS:
+        raise _invalid("twins")
+    if not all(isinstance(twin, list) and len(twin) == 3 for twin in value):
+        raise _invalid("twins")
+    return tuple(
+        Twin(_number(path, "twins"), _number(line, "twins"), _unpack_context(context))
+        for path, line, context in value
+    )
+
+
+def _pack(hashes: Hashes) -> str:
+    return b64encode(b"".join(number.to_bytes(HASH_BYTES) for number in hashes)).decode()
+
+
+def _unpack(value: object, most: int, field: str) -> Hashes:
+    data = b64decode(_text(value, f"(?:[A-Za-z0-9+/]{{4}}){{0,{most}}}", field))
+    return tuple(int.from_bytes(data[i : i + HASH_BYTES]) for i in range(0, len(data), HASH_BYTES))
+
+
+def _pack_context(context: Context) -> str:
+    return ".".join(map(_pack, context))
+
+
+def _unpack_context(value: object) -> Context:
+    if not isinstance(value, str) or value.count(".") != 2:
+        raise _invalid("context")
+    parts = zip(value.split("."), (REACH, REACH, SCOPES), strict=True)
+    return Context(*(_unpack(part, most, "context") for part, most in parts))

@@ -1,0 +1,230 @@
+"""Read citations in every form that agents and exports write them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+MAX_CITATIONS = 20
+MAX_LINES = 200
+MAX_PATH = 1_000
+MAX_QUOTE = 2_000
+MAX_INPUT = 50_000
+
+FORMS = 'Write "path:12", "path:12-20", "path" or \'User input: "their words"\'.'
+_NUMBERS = r"L?([0-9]{1,9})(?:[:C][0-9]{1,9})?(?: ?[-\u2013] ?L?([0-9]{1,9})(?:[:C][0-9]{1,9})?)?"
+_PLACE = re.compile(rf"(.+?)(?:: ?|#(?=L)){_NUMBERS}", re.DOTALL)
+_MORE_LINES = re.compile(_NUMBERS)
+_QUOTE = re.compile(r"\s*user input\s*:\s*", re.IGNORECASE)
+_QUOTE_END = re.compile(r'["\u201d]\s*(?:[,;\n]|$)')
+_ITEM = re.compile(r"[^,\n]*")
+_FILE_NAME = re.compile(r"\S\.\w{1,12}$")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+
+
+class InvalidCitation(ValueError):
+    """The message names the cause and the fix, and never repeats a file's content."""
+
+
+class ExcludedCitation(InvalidCitation):
+    """The cited path is under content exclusion."""
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """Lines `start` to `end` of a file, counted from 1, or the whole file when both are None."""
+
+    path: str
+    start: int | None = None
+    end: int | None = None
+
+    def __str__(self) -> str:
+        if self.start is None:
+            return self.path
+        return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """The user's own words, as the whole of `User input: "..."`."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def parse_citations(raw: object, *, local: bool = False) -> list[Citation | Quote]:
+    """Citations in the order given, without repeats.
+
+    With `local`, absolute paths and `..` are kept for `WorkingTree.relative` to resolve.
+    """
+    found: dict[Citation | Quote, None] = {}
+    for item in _items(raw):
+        found[_parse(item, local)] = None
+        if len(found) > MAX_CITATIONS:
+            raise _too_many()
+    return list(found)
+
+
+def tree_path(path: str) -> str:
+    """The plain spelling of a path inside the repository."""
+    parts = [part for part in _printable(path).split("/") if part not in ("", ".")]
+    if _ABSOLUTE.match(path) or ".." in parts or ".git" in map(str.lower, parts):
+        raise InvalidCitation(
+            "A cited path leaves the repository's files. Give it from the repository's root, "
+            "without '..', '.git' or a leading '/'."
+        )
+    if not parts:
+        raise InvalidCitation(f"A citation names no file. {FORMS}")
+    return "/".join(parts)
+
+
+def check_lines(start: int, end: int) -> None:
+    if not 1 <= start <= end < 10**9:
+        raise InvalidCitation("Cited lines count from 1, and a range gives its first line first.")
+    if end - start >= MAX_LINES:
+        raise InvalidCitation(
+            f"A citation covers at most {MAX_LINES} lines. Cite the lines that show the fact."
+        )
+
+
+def _too_many() -> InvalidCitation:
+    return InvalidCitation(f"A memory has at most {MAX_CITATIONS} citations. Keep the best ones.")
+
+
+def _printable(path: str) -> str:
+    if len(path) > MAX_PATH:
+        raise InvalidCitation(f"A cited path has at most {MAX_PATH:,} characters. {FORMS}")
+    if _UNPRINTABLE.search(path):
+        raise InvalidCitation(f"A cited path holds a control character. {FORMS}")
+    return path
+
+
+def _items(raw: object) -> list[object]:
+    if isinstance(raw, str):
+        if len(raw) > MAX_INPUT:
+            raise InvalidCitation(f"Citations take at most {MAX_INPUT:,} characters in all.")
+        raw = _decoded(raw.strip())
+    if raw is None:
+        return []
+    if not isinstance(raw, list | tuple):
+        return [raw]
+    if len(raw) > MAX_INPUT:
+        raise _too_many()
+    return [item for item in raw if not isinstance(item, str) or item.strip()]
+
+
+def _decoded(text: str) -> object:
+    if re.match(r'\[\s*["{\]]|\{\s*"|"', text):
+        try:
+            decoded = json.loads(text)
+        except (ValueError, RecursionError):
+            if text[0] != '"':
+                raise InvalidCitation(
+                    f"The citations look like JSON but are not. {FORMS}"
+                ) from None
+        else:
+            return decoded
+    return list(_split(text))
+
+
+def _split(text: str) -> Iterator[str]:
+    """Split on commas, except those inside a quote or in the middle of a file's name."""
+    position, path = 0, ""
+    while position < len(text):
+        if _QUOTE.match(text, position):
+            closing = _quote_end(text, position)
+            yield text[position : closing.start() + 1] if closing else text[position:]
+            position = closing.end() if closing else len(text)
+            continue
+        end = _item_end(text, position)
+        item, position = text[position:end].strip(), end + 1
+        if path and _MORE_LINES.fullmatch(item):
+            yield f"{path}:{item}"
+        elif item:
+            path = place[1] if (place := _PLACE.fullmatch(item)) else ""
+            yield item
+
+
+def _quote_end(text: str, position: int) -> re.Match[str] | None:
+    """The first closing quotation mark that pairs up and is followed by a separator."""
+    for closing in _QUOTE_END.finditer(text, position):
+        if text.count('"', position, closing.start() + 1) % 2 == 0:
+            return closing
+    return None
+
+
+def _item_end(text: str, start: int) -> int:
+    """A comma with no space after it belongs to a name, until the name looks complete."""
+    end = start
+    for piece in _ITEM.finditer(text, start):
+        if not piece[0] and piece.start() == end > start:
+            continue
+        end = piece.end()
+        item = text[start:end].strip()
+        if not item or len(item) > MAX_PATH or not re.match(r",\S", text[end : end + 2]):
+            break
+        if _PLACE.fullmatch(item) or _MORE_LINES.fullmatch(item) or _FILE_NAME.search(item):
+            break
+    return end
+
+
+def _parse(item: object, local: bool) -> Citation | Quote:
+    if isinstance(item, Mapping):
+        return _from_object(item, local)
+    if not isinstance(item, str):
+        raise InvalidCitation(f"A citation is text or an object. {FORMS}")
+    if _QUOTE.match(item):
+        return _quote(item)
+    text = _printable(item.strip().strip("`"))
+    if place := _PLACE.fullmatch(text):
+        return _citation(place[1], place[2], place[3], local)
+    return _citation(text, None, None, local)
+
+
+def _from_object(item: Mapping[object, object], local: bool) -> Citation | Quote:
+    path, text = item.get("path"), item.get("text")
+    if path is None and isinstance(text, str):
+        return _parse(text, local) if _PLACE.fullmatch(text[:MAX_PATH]) else _quote(text)
+    if not isinstance(path, str):
+        raise InvalidCitation('A citation object needs "path", with optional "start" and "end".')
+    start, end = (
+        next((item[name] for name in names if item.get(name) is not None), None)
+        for names in (("start", "lineStart", "line"), ("end", "lineEnd"))
+    )
+    return _citation(path, start, end, local)
+
+
+def _quote(text: str) -> Quote:
+    words = (text[label.end() :] if (label := _QUOTE.match(text)) else text).strip()
+    if len(words) > 1 and words[0] + words[-1] in ('""', "''", "\u201c\u201d"):
+        words = words[1:-1]
+    if not words.strip() or re.search(r"[\x00\ud800-\udfff]", words):
+        raise InvalidCitation('A quote needs the user\'s words as text: User input: "their words".')
+    if len(words) > MAX_QUOTE:
+        raise InvalidCitation(f"A quote has at most {MAX_QUOTE:,} characters. Shorten it.")
+    return Quote(f'User input: "{words}"')
+
+
+def _citation(path: str, start: object, end: object, local: bool) -> Citation:
+    path = _printable(path).replace("\\", "/")
+    if not local:
+        path = tree_path(path)
+    if start is None and end is None:
+        return Citation(path)
+    first = _line_number(start)
+    last = first if end is None else _line_number(end)
+    check_lines(first, last)
+    return Citation(path, first, last)
+
+
+def _line_number(value: object) -> int:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}", value.strip()):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return value
+    raise InvalidCitation('A citation\'s "start" and "end" are whole line numbers.')

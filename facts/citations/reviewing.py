@@ -1,0 +1,138 @@
+"""Judge what a change does to the code that a fact cites."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from .capturing import excerpt, with_twins
+from .evidence import Evidence
+from .locating import Location, State, locate, overall, text_at
+from .source import Source
+from .trees import Tree
+from .values import holds, replacements
+from .whole_files import describe
+
+EvidenceSets = Sequence[Sequence[Evidence]]
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """Places are those at the head. For `out_of_sync`, `untouched` still hold the old value."""
+
+    type: Literal["out_of_sync", "evidence_edited", "in_step"]
+    changed: tuple[Location, ...]
+    untouched: tuple[Location, ...]
+    values: tuple[str, str] | None = None
+
+
+class _Step(NamedTuple):
+    """What became of one cited place between base and head."""
+
+    location: Location
+    old: str
+    new: str
+
+    @property
+    def is_edited(self) -> bool:
+        return self.location.state != State.verified
+
+    def swaps(self) -> set[tuple[str, str]]:
+        return replacements(self.old, self.new, self.location.path) if self.is_edited else set()
+
+
+def review(base: Tree, head: Tree, evidence_sets: EvidenceSets) -> Review | None:
+    """Review one fact. None when the change leaves its cited code alone."""
+    return review_all(base, head, [evidence_sets])[0]
+
+
+def review_all(base: Tree, head: Tree, facts: Sequence[EvidenceSets]) -> list[Review | None]:
+    """Review many facts in a fixed number of passes over the two trees."""
+    at_base = _located(base, (item for sets in facts for items in sets for item in items))
+    chosen = [_best_set(sets, at_base) for sets in facts]
+    present = {item: at_base[item] for items in chosen for item in items}
+    steps = _steps(base, head, present)
+    reviews = [
+        _judge(list(dict.fromkeys(steps[item] for item in items if item in steps)))
+        for items in chosen
+    ]
+    # A fact that was learned from this very change is not put in doubt by it.
+    doubted = [
+        index
+        for index, found in enumerate(reviews)
+        if found and found.type == "evidence_edited"
+        if overall(at_base[item] for item in chosen[index]) != State.verified
+    ]
+    at_head = _located(head, (item for i in doubted for items in facts[i] for item in items))
+    for index in doubted:
+        if any(
+            overall(at_head[item] for item in items) == State.verified for items in facts[index]
+        ):
+            reviews[index] = None
+    return reviews
+
+
+def _located(tree: Tree, evidence: Iterable[Evidence]) -> dict[Evidence, Location]:
+    items = list(evidence)
+    return dict(zip(items, locate(tree, items), strict=True))
+
+
+def _best_set(sets: EvidenceSets, at_base: dict[Evidence, Location]) -> Sequence[Evidence]:
+    def faults(items: Sequence[Evidence]) -> tuple[int, int]:
+        states = [at_base[item].state for item in items]
+        return states.count(State.missing), states.count(State.changed)
+
+    return min(filter(None, sets), key=faults, default=())
+
+
+def _steps(base: Tree, head: Tree, at_base: dict[Evidence, Location]) -> dict[Evidence, _Step]:
+    """Follow the code as it stands at the base, which may have left the stored text behind."""
+
+    @lru_cache(maxsize=8)
+    def read(path: str) -> tuple[Source, bool]:
+        data = base.read(path)
+        return Source(path, data or b""), data == head.read(path)
+
+    steps, fresh = {}, {}
+    for item, place in sorted(at_base.items(), key=lambda pair: pair[1].path):
+        if place.state == State.missing:
+            continue
+        source, is_same_file = read(place.path)
+        text = "\n".join(source.text(place.start, place.end)) if place.start and place.end else ""
+        if is_same_file:
+            kept = Location(State.verified, place.path, place.start, place.end)
+            steps[item] = _Step(kept, text, text)
+        elif place.start and place.end:
+            fresh[item] = excerpt(source, place.start, place.end)
+        else:
+            fresh[item] = describe(place.path, source.data)
+    current = with_twins(base, list(fresh.values()))
+    for item, evidence, place in zip(fresh, current, locate(head, current), strict=True):
+        steps[item] = _Step(place, "\n".join(evidence.lines), text_at(head, place))
+    return steps
+
+
+def _judge(steps: list[_Step]) -> Review | None:
+    edited = [step for step in steps if step.is_edited]
+    if not edited:
+        return None
+    swaps = {step: step.swaps() for step in steps}
+    longest_first = sorted(set().union(*swaps.values()), key=lambda pair: (-len(pair[0]), pair))
+    for old, new in longest_first:
+        movers = [step for step in steps if any(old == was for was, _ in swaps[step])]
+        others = [step for step in steps if step not in movers]
+        example = movers[0].old
+        stale = [s for s in others if holds(s.old, old, example) and holds(s.new, old, example)]
+        if stale:
+            return Review("out_of_sync", _places(movers), _places(stale), (old, new))
+    untouched = _places(step for step in steps if not step.is_edited)
+    for old, new in longest_first:
+        if all((old, new) in swaps[step] for step in edited):
+            # One edit is in step too when it completes a change that was left half done.
+            if sum(holds(step.new, new, edited[0].new) for step in steps) > 1:
+                return Review("in_step", _places(edited), untouched, (old, new))
+    return Review("evidence_edited", _places(edited), untouched)
+
+
+def _places(steps: Iterable[_Step]) -> tuple[Location, ...]:
+    return tuple(step.location for step in steps)

@@ -1,0 +1,168 @@
+"""A file prepared for searching, and the hashed surroundings of a run of its lines."""
+
+import re
+from bisect import bisect_left, bisect_right
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, compress, count, repeat
+from operator import and_
+from typing import NamedTuple
+from zlib import crc32
+
+from .layout import long_quotes
+
+REACH = 8
+SCOPES = 3
+EDGE = 24
+HASH_BYTES = 3
+_MASK = 256**HASH_BYTES - 1
+_WEIGHTS = [1 / (distance + 2) for distance in range(REACH)]
+_SCOPE_WEIGHTS = (0.8, 0.3, 0.2)
+_SCOPE_SEARCH = 400
+_SCOPE_NAME = re.compile(rb"[\w@$<\[\"'.-](?:unc\([^)]*\))?[^(]*(?:\([\"'`][^,]*)?")
+
+Hashes = tuple[int, ...]
+
+
+def short_hash(data: bytes) -> int:
+    return crc32(data) & _MASK
+
+
+def short_hashes(lines: Iterable[bytes]) -> Iterator[int]:
+    return map(and_, map(crc32, lines), repeat(_MASK))
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data
+
+
+def squeeze(data: bytes) -> list[bytes]:
+    """Each line without its white space."""
+    return data.removeprefix(BOM_UTF8).translate(None, b" \t\r\f\v").split(b"\n")
+
+
+def skeleton(key: bytes) -> bytes:
+    """A squeezed line without what re-wrapping adds: comment markers, commas, backslashes."""
+    return key.lstrip(b"#/*").translate(None, b",\\")
+
+
+class Context(NamedTuple):
+    """Hashes of the lines above and below a region and of its enclosing blocks, nearest first.
+
+    A hash of 0 stands for the start or end of the file.
+    """
+
+    before: Hashes
+    after: Hashes
+    scopes: Hashes
+
+    def likeness(self, other: "Context") -> float:
+        """How much of this context the other has, from 0 to 1. Near lines count most."""
+        if self == other:
+            return 1.0
+        shared = total = 0.0
+        for mine, theirs, weights in zip(
+            self, other, (_WEIGHTS, _WEIGHTS, _SCOPE_WEIGHTS), strict=True
+        ):
+            for index, (line, weight) in enumerate(zip(mine, weights, strict=False)):
+                total += weight
+                if line in theirs:
+                    shared += weight * (1 if theirs[index : index + 1] == (line,) else 0.75)
+        return shared / total if total else 0.0
+
+
+class Span(NamedTuple):
+    """Rows `first` up to `stop` of a Source. Rows count only the lines that are not blank."""
+
+    first: int
+    stop: int
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data.removeprefix(BOM_UTF8)
+        squeezed = [] if is_binary(data) else squeeze(self.data)
+        self.keys = list(filter(None, squeezed))
+        self.numbers = list(compress(count(1), squeezed))
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        """Split as git does, on line feeds only."""
+        return self.data.removesuffix(b"\n").split(b"\n") if self.data else []
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return tuple(short_hashes(self.keys))
+
+    def text(self, start: int, end: int) -> list[str]:
+        return [line.rstrip(b"\r").decode(errors="replace") for line in self.lines[start - 1 : end]]
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(bisect_left(self.numbers, start), bisect_right(self.numbers, end))
+
+    def line_range(self, span: Span) -> tuple[int, int]:
+        return self.numbers[span.first], self.numbers[span.stop - 1]
+
+    def runs(self, keys: Sequence[bytes]) -> Iterator[Span]:
+        """Every place where these squeezed lines stand in a row."""
+        offset = keys.index(max(keys, key=len))
+        for row in rows_of(keys[offset], self.keys):
+            span = Span(row - offset, row - offset + len(keys))
+            if span.first >= 0 and self.keys[span.first : span.stop] == keys:
+                yield span
+
+    def context(self, span: Span) -> Context:
+        before = self.hashes[max(0, span.first - REACH) : span.first][::-1]
+        after = self.hashes[span.stop : span.stop + REACH]
+        return Context((*before, 0)[:REACH], (*after, 0)[:REACH], self._scopes(span.first))
+
+    def in_long_string(self, start: int, end: int) -> bool:
+        """Whether a string of several lines is open anywhere in these lines."""
+        above = b"\n".join(self.lines[: start - 1])
+        return any(
+            text.count(quote) % 2
+            for quote in long_quotes(self.path)
+            for text in (above, *self.lines[start - 1 : end])
+        )
+
+    @cached_property
+    def flow(self) -> tuple[bytes, list[int]]:
+        """The file as one unwrapped text, and the offset in it of each row and of the end."""
+        parts = list(map(skeleton, self.keys))
+        return b"".join(parts), [0, *accumulate(map(len, parts))]
+
+    def edges(self, begin: int, end: int) -> int:
+        """A hash of the unwrapped text on both sides, which re-wrapping leaves as it is."""
+        text = self.flow[0]
+        return short_hash(text[max(0, begin - EDGE) : begin] + b"\n" + text[end : end + EDGE])
+
+    @cached_property
+    def _indents(self) -> list[int]:
+        lines = (self.lines[number - 1] for number in self.numbers)
+        return [len(line) - len(line.lstrip()) for line in lines]
+
+    def _scopes(self, row: int) -> Hashes:
+        """The names of the less indented lines above: in most languages, function and class."""
+        found: list[int] = []
+        indents = self._indents
+        indent = indents[row]
+        for above in range(row - 1, max(-1, row - _SCOPE_SEARCH), -1):
+            if not indent:
+                break
+            if indents[above] < indent and (name := _SCOPE_NAME.match(self.keys[above])):
+                indent = indents[above]
+                found.append(short_hash(name[0]))
+        # The outer blocks name a place; the inner `if` and `try` are among the near lines anyway.
+        return tuple(found[-SCOPES:])
+
+
+def rows_of(item: object, items: Sequence[object]) -> Iterator[int]:
+    row = -1
+    try:
+        while True:
+            row = items.index(item, row + 1)
+            yield row
+    except ValueError:
+        return

@@ -1,0 +1,264 @@
+"""The files that evidence is looked for in: a commit, or a checkout as it stands."""
+
+import os
+import re
+import stat
+import subprocess
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, Protocol, Self
+
+from .parsing import Citation, ExcludedCitation, InvalidCitation, tree_path
+
+MAX_FILE_BYTES = 5 * 1024 * 1024
+# Few enough ids to fit the smallest pipe, so that asking never blocks while git is answering.
+_BATCH = 60
+_REFUSALS = {
+    "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
+    "module": "belongs to a submodule. Store the fact in that submodule's own repository.",
+    "large": "is larger than 5 MB, the limit for a cited file. Cite a smaller file.",
+    "folder": "is a folder. Cite a file in it.",
+    "absent": "is not in the repository at this commit. Check the path, from the repository's "
+    "root, and that the branch is pushed.",
+    "unlisted": "is not a file of this checkout. Check the path, and that git does not ignore it.",
+}
+
+
+class UnreadableTree(OSError):
+    """Git could not read the tree, which says nothing about the evidence in it."""
+
+
+class Tree(Protocol):
+    """Regular files of up to 5 MB that are not excluded. Anything else reads as None."""
+
+    @property
+    def commit(self) -> str | None: ...
+
+    def paths(self) -> list[str]: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]: ...
+
+    def refusal(self, path: str) -> InvalidCitation:
+        """Why `read` gives None for this path."""
+
+
+class Blob(NamedTuple):
+    id: str
+    size: int
+
+
+def _nothing_excluded(path: str) -> bool:
+    return False
+
+
+def _refusal(path: str, cause: str, excluded: Callable[[str], bool]) -> InvalidCitation:
+    if excluded(path):
+        return ExcludedCitation(f"{path} is under content exclusion. Cite another file.")
+    return InvalidCitation(f"{path} {_REFUSALS[cause]}")
+
+
+def _git(folder: Path, env: Mapping[str, str] | None, *args: str) -> bytes:
+    try:
+        done = subprocess.run(
+            ["git", *args], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except OSError as error:
+        raise UnreadableTree(f"git could not be run: {error.strerror}.") from error
+    if done.returncode:
+        raise UnreadableTree(f"git {args[0]} failed. Check that the repository has the commit.")
+    return done.stdout
+
+
+def _records(output: bytes) -> list[str]:
+    return output.decode(errors="replace").split("\0")[:-1]
+
+
+class GitTree:
+    """One commit, read with two git processes at most. Use it from one thread."""
+
+    def __init__(
+        self,
+        git_dir: Path,
+        commit: str,
+        excluded: Callable[[str], bool] = _nothing_excluded,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
+            raise ValueError("A GitTree takes a full commit id. Resolve the ref first.")
+        self.commit = commit
+        self._folder, self._excluded, self._env = git_dir, excluded, env
+        self._reader: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        reader, self._reader = self._reader, None
+        if reader:
+            with suppress(BrokenPipeError), reader:
+                reader.kill()
+
+    def paths(self) -> list[str]:
+        return [path for path in self._entries if self.blob(path)]
+
+    def blob(self, path: str) -> Blob | None:
+        """The id and size of a readable file."""
+        entry = self._entries.get(path, "")
+        if not entry.startswith("100") or self._excluded(path):
+            return None
+        _, _, blob_id, size = entry.split()
+        if not size.isdigit():
+            raise UnreadableTree("The repository lacks a file's content. Fetch it again.")
+        return Blob(blob_id, int(size)) if int(size) <= MAX_FILE_BYTES else None
+
+    def read(self, path: str) -> bytes | None:
+        return dict(self.read_many([path])).get(path)
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """The readable ones among `paths`, a few in memory at a time."""
+        wanted = ((path, blob) for path in paths if (blob := self.blob(path)))
+        while batch := _next_batch(wanted):
+            yield from zip(batch, self._contents(batch.values()), strict=True)
+
+    def refusal(self, path: str) -> InvalidCitation:
+        causes = {"100": "large", "120": "link", "160": "module"}
+        for prefix in (path, *(parent.as_posix() for parent in Path(path).parents)):
+            cause = causes.get(self._entries.get(prefix, "")[:3])
+            if cause and (prefix == path or cause != "large"):
+                return _refusal(path, cause, self._excluded)
+        is_folder = any(name.startswith(f"{path}/") for name in self._entries)
+        return _refusal(path, "folder" if is_folder else "absent", self._excluded)
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        listing = _git(self._folder, self._env, "ls-tree", "-rlz", "--full-tree", self.commit)
+        rows = (record.partition("\t") for record in _records(listing))
+        return {path: entry for entry, _, path in rows}
+
+    def _contents(self, blobs: Iterable[Blob]) -> list[bytes]:
+        if self._reader is None:
+            self._reader = subprocess.Popen(
+                ["git", "cat-file", "--batch"],
+                cwd=self._folder,
+                env=self._env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        ask, answer = self._reader.stdin, self._reader.stdout
+        assert ask and answer
+        with suppress(BrokenPipeError):
+            ask.write("".join(f"{blob.id}\n" for blob in blobs).encode())
+            ask.flush()
+        contents = []
+        for blob in blobs:
+            is_blob = answer.readline().startswith(f"{blob.id} blob".encode())
+            contents.append(answer.read(blob.size) if is_blob else b"")
+            if not is_blob or answer.read(1) != b"\n":
+                self.close()
+                raise UnreadableTree("git could not read a file. Fetch the repository again.")
+        return contents
+
+
+def _next_batch(wanted: Iterator[tuple[str, Blob]]) -> dict[str, Blob]:
+    batch, size = {}, 0
+    for path, blob in islice(wanted, _BATCH):
+        batch[path] = blob
+        size += blob.size
+        if size > MAX_FILE_BYTES:
+            break
+    return batch
+
+
+class WorkingTree:
+    """A checkout's tracked and untracked files, with uncommitted edits, less what git ignores."""
+
+    def __init__(self, root: Path, excluded: Callable[[str], bool] = _nothing_excluded) -> None:
+        self.root = root.resolve()
+        self._excluded = excluded
+        self._real_folders = {"": True}
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The commit that is checked out, or None before the first one."""
+        try:
+            return _git(self.root, None, "rev-parse", "--verify", "HEAD").decode().strip()
+        except UnreadableTree:
+            return None
+
+    def paths(self) -> list[str]:
+        return [path for path in self._listed if not self._excluded(path) and not self._fault(path)]
+
+    def read(self, path: str) -> bytes | None:
+        if self._excluded(path) or self._fault(path):
+            return None
+        try:
+            return (self.root / path).read_bytes()
+        except OSError:
+            return None
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        return ((path, data) for path in paths if (data := self.read(path)) is not None)
+
+    def refusal(self, path: str) -> InvalidCitation:
+        file, cause = self.root / path, self._fault(path) or "unlisted"
+        if os.path.realpath(file) != str(file):
+            cause = "link"
+        elif any(
+            os.path.lexists(self.root / p / ".git")
+            for p in (file / "_").parents[: path.count("/") + 1]
+        ):
+            cause = "module"
+        elif any(name.startswith(f"{path}/") for name in self._listed):
+            cause = "folder"
+        return _refusal(path, cause, self._excluded)
+
+    def relative(self, citation: Citation, cwd: Path) -> Citation:
+        """Give a path from the root. One that names no file from `cwd` is tried from the root."""
+        inside = []
+        for file in (cwd / citation.path, self.root / citation.path):
+            # The last part stays unresolved, so that a link is refused and not followed.
+            real = Path(os.path.realpath(file.parent), file.name)
+            if real.is_relative_to(self.root):
+                inside.append(real)
+        if not inside:
+            raise InvalidCitation("A cited path is outside this repository. Cite a file in it.")
+        file = next(filter(os.path.lexists, inside), inside[0])
+        path = tree_path(file.relative_to(self.root).as_posix())
+        composed = unicodedata.normalize("NFC", path)
+        return replace(citation, path=composed if composed in self._listed else path)
+
+    @cached_property
+    def _listed(self) -> dict[str, None]:
+        output = _git(
+            self.root, None, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        )
+        return dict.fromkeys(_records(output))
+
+    def _fault(self, path: str) -> str | None:
+        if path not in self._listed:
+            return "unlisted"
+        try:
+            status = (self.root / path).lstat()
+        except OSError:
+            return "unlisted"
+        if not stat.S_ISREG(status.st_mode) or not self._is_real(path.rpartition("/")[0]):
+            return "unlisted"
+        return "large" if status.st_size > MAX_FILE_BYTES else None
+
+    def _is_real(self, folder: str) -> bool:
+        """False behind a symbolic link, which may have replaced a tracked folder."""
+        if folder not in self._real_folders:
+            is_link = (self.root / folder).is_symlink()
+            self._real_folders[folder] = not is_link and self._is_real(folder.rpartition("/")[0])
+        return self._real_folders[folder]

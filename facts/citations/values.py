@@ -1,0 +1,91 @@
+"""The literal values in cited code: which one an edit replaced, and who else holds it.
+
+Names and keywords are not values. Examples of a convention share those by nature.
+"""
+
+import re
+from collections.abc import Iterator
+
+from .layout import is_code
+
+_STRING = re.compile(r"""(?<!\w)[rbfu]?(["'`])((?:\\.|(?!\1)[^\\\n])+)\1""")
+_NUMBER = re.compile(
+    r"(?<![\d.])\d+(?:\.\d+)+(?:-?(?:a|b|rc|alpha|beta|dev|post)\.?\d*\b)?"
+    r"|(?:(?<![\w.])|(?<=\bv))\d+(?:_\d{3})*(?!\.?\d)"
+)
+_COMPOUND = re.compile(r"\w+(?:[-.]\w+)+|\b(?=\w*[_\d])\w+")
+_SETTING = re.compile(r"[:=][ \t]*([\w./@+-]+)[ \t]*(?:#.*)?$", re.MULTILINE)
+_SWITCH = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
+_NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_DECLARING = frozenset(
+    [
+        "const",
+        "let",
+        "var",
+        "val",
+        "final",
+        "static",
+        "public",
+        "private",
+        "export",
+        "int",
+        "bool",
+        "self",
+        "this",
+        "return",
+    ]
+)
+
+
+def replacements(old: str, new: str, path: str) -> set[tuple[str, str]]:
+    """The (old, new) values that an edit swapped."""
+    from difflib import SequenceMatcher
+
+    found = set()
+    for before, after in zip(_values(old, path), _values(new, path), strict=True):
+        for action, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
+            if action == "replace":
+                found.update(zip(before[i:j], after[k:m], strict=False))
+    return {pair for pair in found if len(_uses(pair[0], new)) < len(_uses(pair[0], old))}
+
+
+def holds(text: str, value: str, beside: str) -> bool:
+    """Whether `text` has the value that `beside` has.
+
+    A digit or a switch is everywhere by chance, so it must also go by a similar name.
+    """
+    uses = _uses(value, text)
+    if len(value) > 1 and not _SWITCH.fullmatch(value):
+        return bool(uses)
+    return bool(_names(uses) & _names(_uses(value, beside)))
+
+
+def _values(text: str, path: str) -> Iterator[list[str]]:
+    """One list for each kind of value, in the order of the text."""
+    strings = [match[2] for match in _STRING.finditer(text)]
+    yield strings
+    yield _NUMBER.findall(text)
+    yield _SWITCH.findall(text)
+    yield _COMPOUND.findall("\n".join(strings) if is_code(path) else text)
+    yield [] if is_code(path) else _SETTING.findall(text)
+
+
+def _uses(value: str, text: str) -> list[re.Match[str]]:
+    if _NUMBER.fullmatch(value):
+        digits = value.replace("_", "")
+        return [use for use in _NUMBER.finditer(text) if use[0].replace("_", "") == digits]
+    if _SWITCH.fullmatch(value):
+        return [use for use in _SWITCH.finditer(text) if use[0].lower() == value.lower()]
+    return list(re.finditer(rf"(?<!\w)(?<!\w\.){re.escape(value)}(?!\w|\.\d|[(=])", text))
+
+
+def _names(uses: list[re.Match[str]]) -> set[str]:
+    """The words next to each use on its line."""
+    names = set()
+    for use in uses:
+        before = use.string[: use.start()].rpartition("\n")[2]
+        after = re.match(r" \w+", use.string[use.end() :])
+        if not before.endswith("["):
+            words = _NAME_PART.findall(before)[-3:] + _NAME_PART.findall(after[0] if after else "")
+            names.update(word.lower() for word in words)
+    return names - _DECLARING

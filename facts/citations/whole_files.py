@@ -1,0 +1,72 @@
+"""Citations of a whole file, which hold while the file exists under any name."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from .evidence import MAX_TWINS, SKETCH, Evidence
+from .source import is_binary, short_hash, short_hashes, squeeze
+from .trees import Tree
+
+# As in git, a file that keeps half of its content under a new name was renamed.
+_RENAMED = 0.5
+
+
+def _fingerprint(data: bytes) -> tuple[bytes, set[int]]:
+    """The content without white space, and the hashes of its lines."""
+    if is_binary(data):
+        return data, set()
+    keys = list(filter(None, squeeze(data)))
+    return b"\n".join(keys), set(short_hashes(keys))
+
+
+def _digest(content: bytes) -> str:
+    return sha256(content).hexdigest()[:32]
+
+
+def describe(path: str, data: bytes) -> Evidence:
+    content, hashes = _fingerprint(data)
+    sketch = tuple(sorted(hashes)[:SKETCH])
+    return Evidence(path, None, None, content=_digest(content), sketch=sketch, size=len(hashes))
+
+
+def with_lookalikes(tree: Tree, files: Sequence[Evidence]) -> list[Evidence]:
+    """Note the copies that exist already, so that none is taken for the file after a rename."""
+    return [
+        replace(file, lookalikes=tuple(short_hash(path.encode()) for path in paths[:MAX_TWINS]))
+        for file, paths in zip(files, _resembling(tree, files), strict=True)
+    ]
+
+
+def new_names(tree: Tree, files: Sequence[Evidence]) -> Iterator[str | None]:
+    for file, paths in zip(files, _resembling(tree, files), strict=True):
+        fresh = [path for path in paths if short_hash(path.encode()) not in file.lookalikes]
+        # With more copies than were noted, or no content at all, any match could be an old one.
+        is_distinct = len(file.lookalikes) < MAX_TWINS and file.content != _digest(b"")
+        yield fresh[0] if fresh and is_distinct else None
+
+
+def _resembling(tree: Tree, files: Sequence[Evidence]) -> list[list[str]]:
+    """For each file, the other files like it, closest first."""
+    found: list[list[tuple[float, bool, str]]] = [[] for _ in files]
+    index: dict[int | str, list[int]] = {}
+    for number, file in enumerate(files):
+        for mark in (file.content, *file.sketch):
+            index.setdefault(mark, []).append(number)
+    marks = set(index)
+    for path, data in tree.read_many(tree.paths() if files else ()):
+        content, hashes = _fingerprint(data)
+        digest = _digest(content)
+        shared = marks.intersection(hashes) | marks.intersection([digest])
+        for number in {number for mark in shared for number in index[mark]}:
+            file = files[number]
+            score = 2.0 if digest == file.content else _overlap(file, hashes)
+            if score >= _RENAMED and path != file.path:
+                other_name = path.rpartition("/")[2] != file.path.rpartition("/")[2]
+                found[number].append((-score, other_name, path))
+    return [[path for _, _, path in sorted(matches)] for matches in found]
+
+
+def _overlap(file: Evidence, hashes: set[int]) -> float:
+    kept = len(hashes.intersection(file.sketch)) / max(len(file.sketch), 1)
+    return kept * file.size / max(file.size, len(hashes), 1)
