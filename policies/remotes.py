@@ -87,7 +87,7 @@ def canonical_remote(url: str) -> str:
         return _identity(_host(match["host"]), match["path"])
     remote = parse_remote(url)
     if remote.transport == "local":
-        return _without_suffix(posixpath.normpath("/" + remote.path.lstrip("/")))
+        return _local_identity(remote.path)
     return _identity(remote.host, unquote(remote.path))
 
 
@@ -103,9 +103,15 @@ def _cleaned(url: str) -> str:
 
 
 def _local(path: str) -> Remote:
-    if not path.startswith("/") or not _without_suffix(posixpath.normpath(path)):
+    if not path.startswith("/") or _local_identity(path) == "/":
         raise InvalidRemote("A local remote must be the absolute path of a repository.")
     return Remote("local", "", None, path)
+
+
+def _local_identity(path: str) -> str:
+    while (shorter := posixpath.normpath("/" + _without_suffix(path).lstrip("/"))) != path:
+        path = shorter
+    return path
 
 
 def _network(transport: Transport, match: re.Match[str] | None) -> Remote:

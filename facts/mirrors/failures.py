@@ -38,7 +38,7 @@ _CAUSES = {
         "The host's TLS certificate is not trusted. Check the host name; for a private "
         "certificate authority, ask the operator to set a CA bundle."
     ),
-    r"could not resolve host": "The host name is unknown. Check the clone URL and the server's DNS.",
+    r"could not resolve host": "The host name is unknown. Check the clone URL and DNS.",
     r"failed to connect|unable to connect|connection (refused|timed out|reset)|unreachable": (
         "The host cannot be reached. Check the clone URL's host and port, and that the host is up."
     ),
