@@ -1,0 +1,64 @@
+"""Appending to the hash chain, in the transaction of the change that is recorded."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.models import Event, Head, LogEntry
+from audit.requests import current_request_id
+
+HASHED_FIELDS = (
+    "id", "action", "actor", "token", "user", "enterprise", "org", "repo",
+    "data", "request_id", "logs",
+)  # fmt: skip
+
+
+@contextmanager
+def audited() -> Iterator[None]:
+    """The transaction of an action.
+
+    It takes the chain's lock first, so actions run one after another on every database: what an
+    action reads inside it is still true when it commits, and two actions cannot deadlock.
+    """
+    with transaction.atomic():
+        _locked_head()
+        yield
+
+
+def record(action: str, *, logs: Iterable[str], data: Mapping[str, object], **names: str) -> Event:
+    """Append an event. `names` are its actor, token, user, enterprise, org and repo."""
+    if not transaction.get_connection().in_atomic_block:
+        raise RuntimeError("An event must be recorded in the transaction of its change.")
+    head = _locked_head()
+    event = Event(
+        id=head.size + 1,
+        created_at=timezone.now(),
+        action=action,
+        # Hash what the database will give back: tuples become lists, keys become strings.
+        data=json.loads(json.dumps(data)),
+        request_id=current_request_id(),
+        logs=sorted(set(logs)),
+        **names,
+    )
+    event.hash = link(head.hash, event)
+    event.save(force_insert=True)
+    LogEntry.objects.bulk_create(LogEntry(log=log, event=event) for log in event.logs)
+    Head.objects.update(size=event.id, hash=event.hash)
+    return event
+
+
+def link(previous_hash: str, event: Event) -> str:
+    """The hash of an event that follows `previous_hash`. Stored chains depend on this layout."""
+    content = {name: getattr(event, name) for name in HASHED_FIELDS}
+    content["created_at"] = event.created_at.astimezone(UTC).isoformat(timespec="microseconds")
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256((previous_hash + canonical).encode()).hexdigest()
+
+
+def _locked_head() -> Head:
+    return Head.objects.select_for_update().get_or_create(pk=1)[0]

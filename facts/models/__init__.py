@@ -1,0 +1,19 @@
+from facts.models.memory import EvidenceSet, Hold, Memory, MemoryKind, Shelf, Status
+from facts.models.mirror import Mirror
+from facts.models.record import DailyCount, Metric, Rejection, Revision, Use, Vote
+
+__all__ = [
+    "DailyCount",
+    "EvidenceSet",
+    "Hold",
+    "Memory",
+    "MemoryKind",
+    "Metric",
+    "Mirror",
+    "Rejection",
+    "Revision",
+    "Shelf",
+    "Status",
+    "Use",
+    "Vote",
+]

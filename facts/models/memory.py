@@ -1,0 +1,226 @@
+"""Facts and preferences. They share one table, since they are stored, ranked and forgotten alike."""
+
+import math
+import uuid
+from datetime import datetime, timedelta
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from facts import limits
+from policies import resolve
+from policies.links import absolute
+from policies.models import Organization, Repository, Token, User
+from policies.retention import days_kept, overdue
+from policies.vocabulary import Kind
+
+
+class MemoryKind(models.TextChoices):
+    FACT = "fact"
+    PREFERENCE = "preference"
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    PENDING = "pending"
+    REPLACED = "replaced"
+
+
+class Hold(models.TextChoices):
+    """Why a memory is pending."""
+
+    SIMILAR = "similar", "It is close to a stored memory"
+    RISKY = "risky", "Its text looks risky"
+    POLICY = "policy", "Every new fact is reviewed here"
+    PROPOSAL = "proposal", "It would replace a fact that an admin stands behind"
+    DOWNVOTED = "downvoted", "Several users voted it down"
+    IMPORTED = "imported", "It was imported, and nothing shows that the cited lines are the same"
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    """Whatever is shown or served starts from `live`, so nothing overdue needs the worker."""
+
+    def live(self) -> Self:
+        return self.filter(Q(pinned=True) | ~overdue("organization"))
+
+    def overdue(self) -> Self:
+        return self.filter(overdue("organization"), pinned=False)
+
+    def live_facts(self, repository: Repository) -> Self:
+        """As `live`, for one repository, whose retention is known without a join."""
+        cutoff = timezone.now() - timedelta(days=resolve.retention_days(repository.chain))
+        return self.filter(Q(pinned=True) | Q(last_used_at__gt=cutoff), repository=repository)
+
+    def expiring_within(self, days: int) -> Self:
+        return self.live().filter(overdue("organization", in_days=days), pinned=False)
+
+    def with_levels(self) -> Self:
+        return self.select_related(
+            "organization__enterprise", "repository__organization__enterprise", "author"
+        )
+
+
+class Memory(models.Model):
+    kind = models.CharField(max_length=16, choices=MemoryKind.choices)
+    # Null for a preference.
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, null=True, blank=True, related_name="facts"
+    )
+    # Null for a fact.
+    owner = models.ForeignKey(
+        User, models.CASCADE, null=True, blank=True, related_name="preferences"
+    )
+    # Who governs it: a fact's own organization, or a preference's billing entity, for good.
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, null=True, blank=True, related_name="memories"
+    )
+
+    subject = models.CharField(max_length=limits.SUBJECT_LENGTH)
+    fact = models.TextField()
+    reason = models.TextField(blank=True)
+    # Equal for texts that are safe to merge.
+    text_key = models.CharField(max_length=64, db_index=True)
+    # The places last cited, as {"path", "start", "end"}; and the user's words that were cited.
+    citations = models.JSONField(default=list, blank=True)
+    quotes = models.JSONField(default=list, blank=True)
+    # Every path that it ever cited or was found at on the default branch, one a line.
+    paths = models.TextField(blank=True)
+    applies_to = models.JSONField(default=list, blank=True)
+    inferred = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1)
+
+    status = models.CharField(max_length=16, choices=Status.choices, default=Status.ACTIVE)
+    holds = models.JSONField(default=list, blank=True)
+    similar_ids = models.JSONField(default=list, blank=True)
+    successor = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="predecessors"
+    )
+    # What a pending memory replaces once it is approved.
+    proposed_for = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="proposals"
+    )
+    pinned = models.BooleanField(default=False)
+    approved = models.BooleanField(default=False)
+    # Independent confirmations less downvotes.
+    weight = models.IntegerField(default=0)
+
+    author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    token = models.ForeignKey(Token, models.SET_NULL, null=True, blank=True, related_name="+")
+    surface = models.CharField(max_length=16, blank=True)
+    agent = models.CharField(max_length=40, blank=True)
+    session = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(default=timezone.now)
+
+    # The server's finding on the default branch, and the commit and exclusions it was made under.
+    state = models.CharField(max_length=16, default="unchecked")
+    state_key = models.CharField(max_length=100, blank=True)
+    # When a client last said that the evidence holds in its working tree. A claim, not a finding.
+    client_checked_at = models.DateTimeField(null=True, blank=True)
+
+    vector = models.BinaryField(null=True, blank=True)
+    vector_model = models.CharField(max_length=64, blank=True)
+    # The version of its shelf at which anything that ranking reads last changed.
+    shelf_version = models.BigIntegerField(default=0)
+
+    objects = MemoryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "memories"
+        indexes = [
+            models.Index(fields=["repository", "shelf_version"]),
+            models.Index(fields=["repository", "status", "state"]),
+            models.Index(fields=["organization", "kind"]),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                name="memory_has_one_home",
+                condition=Q(kind="fact", repository__isnull=False, owner=None)
+                | Q(kind="preference", owner__isnull=False, repository=None),
+            )
+        ]
+
+    def __str__(self) -> str:
+        # No text: this may end up in a log.
+        return f"{self.kind} {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        if self.repository:
+            return f"{self.repository.get_absolute_url()}/facts/{self.pk}"
+        return f"/settings/preferences#preference-{self.pk}"
+
+    @property
+    def url(self) -> str:
+        return absolute(self.get_absolute_url())
+
+    @property
+    def home(self) -> Repository | User:
+        home = self.repository or self.owner
+        assert home is not None
+        return home
+
+    @property
+    def policy_kind(self) -> Kind:
+        return Kind.FACTS if self.kind == MemoryKind.FACT else Kind.PREFERENCES
+
+    @property
+    def is_protected(self) -> bool:
+        return self.pinned or self.approved
+
+    @property
+    def expires_at(self) -> datetime | None:
+        if self.pinned:
+            return None
+        organization = self.repository.organization if self.repository else self.organization
+        return self.last_used_at + timedelta(days=days_kept(organization))
+
+    @property
+    def days_left(self) -> int | None:
+        expires_at = self.expires_at
+        return expires_at and math.ceil((expires_at - timezone.now()) / timedelta(days=1))
+
+
+class EvidenceSet(models.Model):
+    """A fact's cited lines as they stood when someone stored or confirmed it. Never edited."""
+
+    class Source(models.TextChoices):
+        SERVER = "server"
+        CLIENT = "client"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="evidence_sets")
+    # One `Evidence.to_json()` for each citation.
+    items = models.JSONField()
+    commit = models.CharField(max_length=64, blank=True)
+    captured_by = models.CharField(max_length=8, choices=Source.choices)
+    # Who vouched for it, so that withdrawing their work also withdraws this.
+    author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    token = models.ForeignKey(Token, models.SET_NULL, null=True, blank=True, related_name="+")
+    session = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"evidence {self.pk}"
+
+
+class Shelf(models.Model):
+    """The version of a repository's facts or a user's preferences.
+
+    Each process keeps a search index of a shelf, and compares this with it at every call.
+    """
+
+    repository = models.OneToOneField(
+        Repository, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    owner = models.OneToOneField(User, models.CASCADE, null=True, blank=True, related_name="+")
+    # Names the shelf in caches: unlike an id, it is never the same in two databases.
+    key = models.UUIDField(default=uuid.uuid4)
+    version = models.BigIntegerField(default=0)
+    last_removal = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.key} at {self.version}"

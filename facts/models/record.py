@@ -1,0 +1,115 @@
+"""What happened to memories: votes, revisions, rejections and counts of use."""
+
+from django.db import models
+from django.utils import timezone
+
+from facts import limits
+from facts.models.memory import Memory
+from policies.models import Repository, Token, User
+
+
+class Vote(models.Model):
+    """One user's latest word on a memory. Storing the same text again is an upvote."""
+
+    class Direction(models.TextChoices):
+        UP = "upvote"
+        DOWN = "downvote"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="votes")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    token = models.ForeignKey(Token, models.SET_NULL, null=True, blank=True, related_name="+")
+    session = models.CharField(max_length=100, blank=True)
+    direction = models.CharField(max_length=8, choices=Direction.choices)
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at"]
+        constraints = [models.UniqueConstraint(fields=["memory", "user"], name="one_vote_a_user")]
+
+    def __str__(self) -> str:
+        return f"{self.direction} of {self.memory_id}"
+
+
+class Revision(models.Model):
+    """What a memory said before an edit, and who made that edit."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    subject = models.CharField(max_length=limits.SUBJECT_LENGTH)
+    fact = models.TextField()
+    reason = models.TextField(blank=True)
+    applies_to = models.JSONField(default=list, blank=True)
+    edited_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    edited_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-number"]
+
+    def __str__(self) -> str:
+        return f"revision {self.number} of {self.memory_id}"
+
+
+class Rejection(models.Model):
+    """Keeps a rejected fact out. It has a keyed hash of the text, not the text."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="rejections")
+    text_key = models.CharField(max_length=64)
+    # The admin's own words for the agent that tries again.
+    note = models.CharField(max_length=500, blank=True)
+    rejected_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "text_key"], name="rejected_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"rejection {self.pk}"
+
+
+class Use(models.Model):
+    """How often a memory was delivered. What was asked is never stored."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="uses")
+    surface = models.CharField(max_length=16)
+    agent = models.CharField(max_length=40, blank=True)
+    count = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        ordering = ["-count"]
+        constraints = [
+            models.UniqueConstraint(fields=["memory", "surface", "agent"], name="one_use_count")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.count} uses of {self.memory_id}"
+
+
+class Metric(models.TextChoices):
+    STORED = "stored"
+    USED = "used"
+    EXPIRED = "expired"
+
+
+class DailyCount(models.Model):
+    """How many of a repository's facts were stored, used or expired on one day (UTC)."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="daily_counts")
+    day = models.DateField()
+    metric = models.CharField(max_length=8, choices=Metric.choices)
+    surface = models.CharField(max_length=16, blank=True)
+    agent = models.CharField(max_length=40, blank=True)
+    count = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["repository", "day", "metric", "surface", "agent"], name="one_daily_count"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.count} {self.metric} on {self.day}"

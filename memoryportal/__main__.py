@@ -1,0 +1,5 @@
+import sys
+
+from memoryportal.cli import main
+
+sys.exit(main())

@@ -1,0 +1,131 @@
+"""Fetching and authorizing together. An outsider gets 404, a member without the right 403."""
+
+from typing import TypeVar
+
+from django.db.models import QuerySet
+
+from policies import roles
+from policies.actors import Actor, System
+from policies.errors import Conflict, Forbidden, Invalid, NotFound
+from policies.models import Enterprise, Level, Organization, Repository, User
+from policies.remotes import InvalidRemote, canonical_remote
+from policies.vocabulary import Right
+
+L = TypeVar("L", bound=Level)
+
+AGENT_RIGHTS = frozenset(
+    {Right.SEE, Right.HOLD_SEAT, Right.USE_MEMORY, Right.READ_FACTS, Right.WRITE_FACTS}
+)
+
+
+def rights(actor: Actor, level: Level) -> frozenset[str]:
+    """What the actor may do at a level: the user's rights, narrowed by the token."""
+    limit = actor.token.repository_ids if actor.token else None
+    if limit is not None and isinstance(level, Repository) and level.pk not in limit:
+        return frozenset()
+    held = roles.rights(actor.user, level)
+    return held & AGENT_RIGHTS if actor.is_agent else held
+
+
+def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]:
+    """Refuse unless the actor has the right. Returns all their rights at that level."""
+    if isinstance(actor, System):
+        return frozenset(Right)
+    held = rights(actor, level)
+    if right in held or _as_operator(actor, level, right):
+        return held
+    if Right.SEE not in held and not _works_within(actor.user, level):
+        raise _not_found(level.level)
+    if right not in AGENT_RIGHTS:
+        actor.require_person()
+    ask = "an admin" if isinstance(level, Repository) else "an owner"
+    raise Forbidden(f"You may not {right.label.lower()} in {level}. Ask {ask} for a role that may.")
+
+
+def get_enterprise(actor: Actor, slug: str, right: Right) -> Enterprise:
+    return _authorized(actor, Enterprise.objects.filter(slug__iexact=slug), right)
+
+
+def get_organization(actor: Actor, slug: str, right: Right) -> Organization:
+    found = Organization.objects.select_related("enterprise").filter(slug__iexact=slug)
+    return _authorized(actor, found, right)
+
+
+def get_repository(actor: Actor, full_name: str, right: Right) -> Repository:
+    org, _, name = full_name.partition("/")
+    if not org or not name:
+        raise Invalid('Name the repository as "organization/name".', field="repo")
+    found = Repository.objects.select_related("organization__enterprise").filter(
+        organization__slug__iexact=org, name__iexact=name
+    )
+    return _authorized(actor, found, right)
+
+
+def get_level(
+    actor: Actor, right: Right, *, enterprise: str = "", org: str = "", repo: str = ""
+) -> Enterprise | Organization | Repository:
+    """The level that a route's arguments name."""
+    if repo:
+        return get_repository(actor, f"{org}/{repo}", right)
+    return get_organization(actor, org, right) if org else get_enterprise(actor, enterprise, right)
+
+
+def get_user(username: str) -> User:
+    if user := User.objects.filter(username__iexact=username).first():
+        return user
+    raise NotFound("There is no account of that name. Check the spelling, or send an invitation.")
+
+
+def repositories(actor: Actor, right: Right = Right.READ_FACTS) -> QuerySet[Repository]:
+    """The repositories on which the actor has a right."""
+    found = roles.repositories_with(actor.user, right)
+    if actor.is_agent and right not in AGENT_RIGHTS:
+        return found.none()
+    limit = actor.token.repository_ids if actor.token else None
+    return found if limit is None else found.filter(pk__in=limit)
+
+
+def repository_for_remotes(actor: Actor, remotes: list[str]) -> Repository:
+    """The repository that the first known remote identifies. Names are never guessed."""
+    for remote in remotes:
+        try:
+            identity = canonical_remote(remote)
+        except InvalidRemote as error:
+            raise Invalid(str(error), field="remotes") from error
+        found = list(repositories(actor).filter(remotes__identity=identity))
+        if len(found) == 1:
+            return found[0]
+        if found:
+            names = ", ".join(sorted(map(str, found)))
+            detail = f"The remote {identity} matches {names}. Name one with --repo."
+            raise Conflict(detail, code="ambiguous_remote")
+    raise NotFound(
+        "No repository that you can read has any of these remotes. Ask an admin to add the "
+        "remote to the repository, or name the repository with --repo.",
+        code="unknown_remote",
+    )
+
+
+def _authorized(actor: Actor, found: QuerySet[L], right: Right) -> L:
+    level = found.first()
+    if level is None:
+        raise _not_found(found.model.level)
+    require(actor, level, right)
+    return level
+
+
+def _not_found(level: str) -> NotFound:
+    # The same words whether it is missing or hidden.
+    return NotFound(f"No such {level}, or none that you can reach. Check the name and your role.")
+
+
+def _as_operator(actor: Actor, level: Level, right: Right) -> bool:
+    """Operators may place people, so that a level is never stranded. That opens no memory."""
+    is_operator = actor.user.is_superuser and not actor.is_agent
+    return is_operator and right == Right.MANAGE_MEMBERS and not isinstance(level, Repository)
+
+
+def _works_within(user: User, level: Level) -> bool:
+    if not isinstance(level, Enterprise):
+        return False
+    return roles.organizations_with(user, Right.SEE).filter(enterprise=level).exists()

@@ -1,0 +1,172 @@
+"""Giving and taking roles. Joining changes a person's memory, so owners invite; operators add."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit.chain import audited
+from policies import access, keys, roles
+from policies.actors import Actor, System
+from policies.errors import Conflict, Invalid, NotFound
+from policies.events import log_event
+from policies.links import absolute
+from policies.models import Enterprise, Invitation, Level, Organization, Repository, User
+from policies.vocabulary import Right, Role
+
+INVITATION_LIFETIME = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Invited:
+    invitation: Invitation
+    # Shown once: only a digest of its key is kept.
+    url: str
+
+
+def set_member(*, actor: Actor | System, level: Level, user: User, role: str) -> Invited | None:
+    """Give a role, or invite the user where they have to agree first."""
+    access.require(actor, level, Right.MANAGE_MEMBERS)
+    _check_role(level, role)
+    with audited():
+        if isinstance(actor, Actor) and _needs_consent(actor, level, user, role):
+            assert isinstance(level, Enterprise | Organization)
+            return invite(actor=actor, tenant=level, role=role, user=user)
+        _change_role(actor, level, user, role)
+    return None
+
+
+def remove_member(*, actor: Actor | System, level: Level, user: User) -> None:
+    """Take a role away. Anyone may leave by themselves."""
+    is_leaving = isinstance(actor, Actor) and actor.user == user and not actor.is_agent
+    with audited():
+        has_role = roles.role_of(user, level) is not None
+        if not (is_leaving and has_role):
+            access.require(actor, level, Right.MANAGE_MEMBERS)
+        offers = [] if isinstance(level, Repository) else _offers(level).filter(user=user)
+        if not has_role and not offers:
+            raise NotFound(f"{user} has no role in {level}.")
+        for invitation in offers:
+            _withdraw(actor, invitation)
+        _change_role(actor, level, user, None)
+
+
+def invite(
+    *, actor: Actor, tenant: Enterprise | Organization, role: str, user: User | None = None
+) -> Invited:
+    """Without a user, the link admits one person, who may create an account with it."""
+    access.require(actor, tenant, Right.MANAGE_MEMBERS)
+    _check_role(tenant, role)
+    key = keys.new_key()
+    with audited():
+        if user:
+            _offers(tenant).filter(user=user).delete()
+        invitation = tenant.invitations.create(
+            user=user,
+            role=role,
+            digest=keys.digest(key),
+            invited_by=actor.user,
+            expires_at=timezone.now() + INVITATION_LIFETIME,
+        )
+        log_event(actor, "member.invite", at=tenant, user=user, role=role, id=invitation.pk)
+    return Invited(invitation, absolute(f"/invitations/{key}"))
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related(
+        "enterprise", "organization__enterprise", "user", "invited_by"
+    )
+
+
+def invitation_for_key(key: str) -> Invitation:
+    if invitation := open_invitations().filter(digest=keys.digest(key)).first():
+        return invitation
+    raise _gone()
+
+
+def accept_invitation(*, actor: Actor, invitation: Invitation) -> None:
+    actor.require_person()
+    with audited():
+        current = open_invitations().filter(pk=invitation.pk).first()
+        if current is None or current.user not in (None, actor.user):
+            raise _gone()
+        if current.user is None and roles.role_of(actor.user, current.tenant):
+            raise Conflict(f"You are in {current.tenant} already. Pass the link to the invitee.")
+        current.delete()
+        _change_role(actor, current.tenant, actor.user, current.role)
+
+
+def cancel_invitation(*, actor: Actor, invitation: Invitation) -> None:
+    """Declined by the invitee, or withdrawn by an owner."""
+    actor.require_person()
+    if invitation.user != actor.user:
+        access.require(actor, invitation.tenant, Right.MANAGE_MEMBERS)
+    with audited():
+        _withdraw(actor, invitation)
+
+
+def _needs_consent(actor: Actor, level: Level, user: User, role: str) -> bool:
+    if isinstance(level, Repository) or actor.user.is_superuser or actor.user == user:
+        return False
+    current = roles.role_of(user, level)
+    gains_seat = isinstance(level, Organization) and current == Role.AUDITOR != role
+    return current is None or gains_seat
+
+
+def _change_role(actor: Actor | System, level: Level, user: User, role: str | None) -> None:
+    level.refresh_from_db()
+    old = roles.role_of(user, level)
+    if old == role:
+        return
+    if old == Role.OWNER and not _other_owners(level, user).exists():
+        detail = f"{user} is the last owner of {level}. Make someone else an owner first."
+        raise Conflict(detail, code="last_owner")
+    if role and isinstance(level, Repository) and level.organization not in roles.seats(user):
+        detail = f"{user} is not a member of {level.organization}. Add them there first."
+        raise Invalid(detail, code="not_a_member", field="user")
+    roles.set_role(user, level, role)
+    if not isinstance(level, Repository):
+        _follow_membership(level, user, role)
+    action = "member.remove" if not role else "member.update" if old else "member.add"
+    log_event(actor, action, at=level, user=user, old={"role": old}, new={"role": role})
+
+
+def _follow_membership(tenant: Level, user: User, role: str | None) -> None:
+    """End whatever rested on the role that the user had."""
+    _offers(tenant).filter(user=user).delete()
+    if role != Role.OWNER:
+        _offers(tenant).filter(invited_by=user).delete()
+    if isinstance(tenant, Enterprise):
+        roles.derive_memory_grants(tenant.organizations.all())
+    elif isinstance(tenant, Organization):
+        if role in (None, Role.AUDITOR):
+            roles.drop_repository_roles(user, tenant)
+            User.objects.filter(pk=user.pk, billing_entity=tenant).update(billing_entity=None)
+        roles.derive_memory_grants([tenant])
+
+
+def _other_owners(level: Level, user: User) -> QuerySet[User]:
+    owners = roles.holders(level, roles.MARKS[Role.OWNER])
+    return owners.filter(is_active=True, is_bot=False).exclude(pk=user.pk)
+
+
+def _offers(tenant: Level) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(**{tenant.level: tenant})
+
+
+def _withdraw(actor: Actor | System, invitation: Invitation) -> None:
+    log_event(
+        actor, "member.uninvite", at=invitation.tenant, user=invitation.user, id=invitation.pk
+    )
+    invitation.delete()
+
+
+def _check_role(level: Level, role: str) -> None:
+    if role not in roles.ROLES[level.level]:
+        offered = ", ".join(roles.ROLES[level.level])
+        raise Invalid(f"role: choose one of {offered}.", field="role")
+
+
+def _gone() -> NotFound:
+    return NotFound("This invitation was used, has expired or is not yours. Ask for a new one.")

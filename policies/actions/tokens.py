@@ -1,0 +1,89 @@
+"""Issuing and revoking bearer tokens."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from audit.chain import audited
+from policies import access, keys, roles
+from policies.actors import Actor, System, require_operator
+from policies.errors import Invalid
+from policies.events import log_event
+from policies.models import Repository, Token, User
+from policies.validation import save_valid
+from policies.vocabulary import ADMIN_TOKEN, Right, Surface
+
+KEY_PREFIX = "mpt_"
+DEFAULT_DAYS = 90
+MAX_DAYS = 366
+
+
+def create_token(
+    *,
+    actor: Actor | System,
+    user: User,
+    surface: str,
+    name: str = "",
+    days: int = DEFAULT_DAYS,
+    repositories: Sequence[Repository] = (),
+) -> tuple[Token, str]:
+    """The token and its key, which is not kept. No `repositories` means all of the user's."""
+    _require_keeper(actor, user)
+    if not 1 <= days <= MAX_DAYS:
+        raise Invalid(f"A token lasts 1 to {MAX_DAYS} days.", field="days")
+    if not user.is_active:
+        raise Invalid(f"{user} is deactivated. Reactivate the account first.")
+    if user.is_bot and surface != Surface.CODE_REVIEW:
+        raise Invalid("A bot takes only code_review tokens.", field="surface")
+    if repositories and surface == ADMIN_TOKEN:
+        raise Invalid("Only agent tokens can be limited to repositories.", field="repositories")
+    for repository in repositories:
+        access.require(Actor(user), repository, Right.READ_FACTS)
+    key = KEY_PREFIX + keys.new_key()
+    token = Token(
+        user=user,
+        name=name or surface,
+        surface=surface,
+        prefix=key[: len(KEY_PREFIX) + 6],
+        digest=keys.digest(key),
+        repository_ids=[repository.pk for repository in repositories] or None,
+        expires_at=timezone.now() + timedelta(days=days),
+    )
+    with audited():
+        save_valid(token)
+        _log(actor, "token.create", token)
+    return token, key
+
+
+def revoke_token(*, actor: Actor | System, token: Token) -> None:
+    """Any token may end itself, which is how a client logs out."""
+    if not (isinstance(actor, Actor) and actor.token == token):
+        _require_keeper(actor, token.user)
+    with audited():
+        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+            _log(actor, "token.revoke", token)
+
+
+def _require_keeper(actor: Actor | System, user: User) -> None:
+    """People keep their own tokens and operators those of bots. Nobody acts as someone else."""
+    if isinstance(actor, System):
+        return
+    actor.require_person()
+    if actor.user != user:
+        require_operator(actor)
+        if not user.is_bot:
+            raise Invalid(f"Only {user} can manage their tokens.")
+
+
+def _log(actor: Actor | System, action: str, token: Token) -> None:
+    log_event(
+        actor,
+        action,
+        user=token.user,
+        also=roles.seats(token.user),
+        token_id=token.pk,
+        prefix=token.prefix,
+        surface=token.surface,
+        expires_at=token.expires_at.isoformat(),
+    )

@@ -1,0 +1,14 @@
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from policies import bearers
+from policies.actors import Actor
+from policies.models import User
+
+
+class BearerAuthentication(BaseAuthentication):
+    """Identity comes from the token alone. A browser's cookie opens nothing here."""
+
+    def authenticate(self, request: Request) -> tuple[User, Actor]:
+        actor = bearers.authenticate(request.headers)
+        return actor.user, actor

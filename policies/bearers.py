@@ -1,0 +1,40 @@
+"""From a bearer token to an actor, for REST and MCP alike."""
+
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.utils import timezone
+
+from policies import keys
+from policies.actors import Actor
+from policies.errors import Unauthenticated
+from policies.links import absolute
+from policies.models import Token
+
+AGENT_HEADER = "X-Memory-Agent"
+SESSION_HEADER = "X-Memory-Session"
+# Writing the time on every call would make each read a write.
+LAST_USED_PRECISION = timedelta(minutes=5)
+
+
+def authenticate(headers: Mapping[str, str]) -> Actor:
+    scheme, _, key = headers.get("Authorization", "").strip().partition(" ")
+    fix = f"Create one at {absolute('/settings/tokens')}, or run `memoryportal login`."
+    if scheme.lower() != "bearer" or not key:
+        raise Unauthenticated(f"Send a token as `Authorization: Bearer TOKEN`. {fix}")
+    found = Token.objects.select_related("user").filter(digest=keys.digest(key.strip())).first()
+    if found is None or found.revoked_at or not found.user.is_active:
+        raise Unauthenticated(f"The token is unknown or was revoked. {fix}")
+    if found.is_expired:
+        raise Unauthenticated(f"The token expired on {found.expires_at:%Y-%m-%d}. {fix}")
+    now = timezone.now()
+    if not found.last_used_at or now - found.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(pk=found.pk).update(last_used_at=now)
+    agent, session = headers.get(AGENT_HEADER, ""), headers.get(SESSION_HEADER, "")
+    return Actor(found.user, found, label(agent, 40), label(session, 100))
+
+
+def label(text: str, length: int) -> str:
+    """A caller's name for itself or its session, reduced to what is safe to show anywhere."""
+    return re.sub(r"[^\w.:@/-]+", "-", text.strip())[:length]

@@ -1,0 +1,51 @@
+"""Refusals. Actions raise them; pages, REST, MCP and commands each show them in their own way."""
+
+
+class Refusal(Exception):
+    """`detail` names the cause and the fix; `extra` holds further fields for the reply."""
+
+    status = 400
+    code = "invalid"
+
+    def __init__(self, detail: str, *, code: str | None = None, **extra: object) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.code = code or self.code
+        self.extra = extra
+
+    def as_json(self) -> dict[str, object]:
+        return {"code": self.code, "detail": self.detail, **self.extra}
+
+
+class Invalid(Refusal):
+    """The input is at fault. `field=` names where, if it is one field."""
+
+
+class Unauthenticated(Refusal):
+    status = 401
+    code = "invalid_token"
+
+
+class Forbidden(Refusal):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Refusal):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(Refusal):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"
+
+
+class Unavailable(Refusal):
+    status = 503
+    code = "unavailable"

@@ -1,0 +1,42 @@
+"""Audit events about levels and users: which names an event carries, and which logs show it."""
+
+from collections.abc import Iterable
+
+from audit.chain import record
+from audit.models import Event
+from policies.actors import Actor, System
+from policies.models import Level, User
+
+# Events that belong to no enterprise or organization, such as a new account. Operators read it.
+SITE_LOG = "site"
+NAME_FIELDS = {"enterprise": "enterprise", "organization": "org", "repository": "repo"}
+
+
+def log_event(
+    actor: Actor | System,
+    action: str,
+    /,
+    *,
+    at: Level | None = None,
+    user: User | None = None,
+    also: Iterable[Level | User] = (),
+    **data: object,
+) -> Event:
+    """Record that `actor` did `action` at a level, to a user, or both. Never pass memory text.
+
+    It shows in the logs of that level and those above, of the actor and the affected user, and of
+    everything in `also`.
+    """
+    lineage = at.lineage if at else ()
+    names = {NAME_FIELDS[level.level]: str(level) for level in lineage}
+    audience: list[Level | User] = [*lineage]
+    for other in also:
+        audience += other.lineage if isinstance(other, Level) else [other]
+    if user:
+        names["user"] = user.username
+        audience.append(user)
+    if isinstance(actor, Actor):
+        names |= {"actor": actor.user.username, "token": actor.token.prefix if actor.token else ""}
+        audience.append(actor.user)
+    logs = [reader.log for reader in audience] + ([] if at else [SITE_LOG])
+    return record(action, logs=logs, data=data, **names)

@@ -1,0 +1,40 @@
+"""What the apps above keep about people. Each registers its part in expiry, export and erasure."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from django.db.models import QuerySet
+
+from policies.actors import Actor
+from policies.models import Organization, User
+
+
+class Holding(Protocol):
+    # A plural noun, such as "preferences". It keys the counts in previews and receipts.
+    name: str
+
+    def expire(self) -> int:
+        """Delete and audit what is overdue. Returns how many."""
+
+    def count_older(self, organizations: QuerySet[Organization], days: int) -> int:
+        """How many that are live now a retention of `days` would delete."""
+
+    def count_own(self, user: User) -> int:
+        """How many `erase_own` would delete."""
+
+    def export_own(self, user: User) -> Iterator[Mapping[str, object]]:
+        """The user's own, one JSON object each. The caller audits the export."""
+
+    def erase_own(self, actor: Actor) -> int:
+        """Delete and audit all of the user's own. Returns how many."""
+
+
+_registered: dict[str, Holding] = {}
+
+
+def register(holding: Holding) -> None:
+    _registered[holding.name] = holding
+
+
+def holdings() -> list[Holding]:
+    return list(_registered.values())

@@ -1,0 +1,29 @@
+from policies.models.accounts import Token, User
+from policies.models.levels import Enterprise, Level, Organization, Remote, Repository
+from policies.models.membership import Invitation, Team
+from policies.models.permissions import (
+    EnterpriseGroupGrant,
+    EnterpriseUserGrant,
+    OrganizationGroupGrant,
+    OrganizationUserGrant,
+    RepositoryGroupGrant,
+    RepositoryUserGrant,
+)
+
+__all__ = [
+    "Enterprise",
+    "EnterpriseGroupGrant",
+    "EnterpriseUserGrant",
+    "Invitation",
+    "Level",
+    "Organization",
+    "OrganizationGroupGrant",
+    "OrganizationUserGrant",
+    "Remote",
+    "Repository",
+    "RepositoryGroupGrant",
+    "RepositoryUserGrant",
+    "Team",
+    "Token",
+    "User",
+]

@@ -1,0 +1,77 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+from policies.links import absolute
+from policies.models.levels import Organization
+from policies.resolve import Policy
+from policies.vocabulary import ADMIN_TOKEN, TOKEN_SURFACES, Mode, choices
+
+
+class User(AbstractUser):
+    """An account and its own policy. A superuser is a site operator."""
+
+    level = "user"
+
+    is_bot = models.BooleanField(default=False)
+    # Raising it ends every sign-in of the user.
+    sign_in_epoch = models.PositiveIntegerField(default=0)
+    memory = models.CharField(
+        max_length=16,
+        choices=choices(Mode.ENABLED, Mode.READ_ONLY, Mode.DISABLED),
+        default=Mode.ENABLED,
+    )
+    kinds_off = models.JSONField(default=list, blank=True)
+    billing_entity = models.ForeignKey(
+        Organization, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+
+    class Meta:
+        ordering = ["username"]
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.sign_in_epoch}"
+
+    @property
+    def policy_url(self) -> str:
+        return absolute("/settings/memory")
+
+    @property
+    def policy(self) -> Policy:
+        kinds_off = frozenset(self.kinds_off)
+        return Policy(self.level, self.username, self.policy_url, self.memory, kinds_off)
+
+    @property
+    def log(self) -> str:
+        return f"user:{self.pk}"
+
+
+class Token(models.Model):
+    """A bearer token. Only its digest is kept, and enough of its start to recognise it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    surface = models.CharField(max_length=16, choices=TOKEN_SURFACES)
+    prefix = models.CharField(max_length=16)
+    digest = models.CharField(max_length=64, unique=True)
+    # Null means all. Ids are never reused, so deleting a repository cannot widen a token.
+    repository_ids = models.JSONField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    # A revoked token keeps its row, so that what it stored can still be withdrawn.
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.prefix
+
+    @property
+    def is_agent(self) -> bool:
+        return self.surface != ADMIN_TOKEN
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_at <= timezone.now()

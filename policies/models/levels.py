@@ -1,0 +1,210 @@
+"""Enterprise > organization > repository, each with its policy settings."""
+
+from typing import ClassVar
+
+from django.contrib.auth.models import Group
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.db.models.functions import Lower
+
+from policies.links import absolute
+from policies.resolve import Chain, Policy
+from policies.vocabulary import (
+    DEFAULT_RETENTION_DAYS,
+    MAX_RETENTION_DAYS,
+    NO_ROLE,
+    Mode,
+    Review,
+    Right,
+    Role,
+    choices,
+)
+
+validate_name = RegexValidator(
+    r"\A(?!\.+\Z)[A-Za-z0-9_.][A-Za-z0-9_.-]*\Z",
+    "Use only letters, digits, dots, hyphens and underscores, and do not start with a hyphen.",
+)
+RETENTION_RANGE = [MinValueValidator(1), MaxValueValidator(MAX_RETENTION_DAYS)]
+ON_OR_OFF = choices(Mode.ENABLED, Mode.DISABLED)
+
+
+class Level(models.Model):
+    """A place where roles are held and policy is set."""
+
+    level: ClassVar[str]
+    url_prefix: ClassVar[str]
+
+    excluded_paths = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+        permissions = Right.choices
+
+    def get_absolute_url(self) -> str:
+        return f"/{self.url_prefix}/{self}"
+
+    @property
+    def policy_url(self) -> str:
+        return absolute(f"{self.get_absolute_url()}/policy")
+
+    @property
+    def parent(self) -> "Level | None":
+        return None
+
+    @property
+    def lineage(self) -> tuple["Level", ...]:
+        """The levels from the top down to this one."""
+        return (*self.parent.lineage, self) if self.parent else (self,)
+
+    @property
+    def policy(self) -> Policy:
+        raise NotImplementedError
+
+    @property
+    def chain(self) -> Chain:
+        return tuple(level.policy for level in self.lineage)
+
+    @property
+    def log(self) -> str:
+        """The key of its audit log. It uses the id, so a re-created name starts empty."""
+        return f"{self.level}:{self.pk}"
+
+
+class Tenant(Level):
+    """What enterprises and organizations share."""
+
+    slug = models.CharField(max_length=100, validators=[validate_name])
+    name = models.CharField(max_length=200)
+    # What is off is stored, not what is on, so that a new kind or surface starts switched on.
+    kinds_off = models.JSONField(default=list, blank=True)
+    surfaces_off = models.JSONField(default=list, blank=True)
+
+    class Meta(Level.Meta):
+        abstract = True
+        ordering = ["slug"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("slug"),
+                name="%(class)s_slug_is_unique",
+                violation_error_message="That slug is taken. Choose another.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def _policy(self, memory: str, retention_days: int | None, review: str | None) -> Policy:
+        return Policy(
+            self.level,
+            self.slug,
+            self.policy_url,
+            memory,
+            kinds_off=frozenset(self.kinds_off),
+            surfaces_off=frozenset(self.surfaces_off),
+            retention_days=retention_days,
+            excluded_paths=tuple(self.excluded_paths),
+            review=review,
+        )
+
+
+class Enterprise(Tenant):
+    level = "enterprise"
+    url_prefix = "enterprises"
+
+    memory = models.CharField(
+        max_length=16, choices=choices(Mode.DELEGATE) + ON_OR_OFF, default=Mode.DELEGATE
+    )
+    retention_days = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=RETENTION_RANGE
+    )
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy(self.memory, self.retention_days, None)
+
+
+class Organization(Tenant):
+    level = "organization"
+    url_prefix = "orgs"
+
+    enterprise = models.ForeignKey(
+        Enterprise, models.PROTECT, null=True, blank=True, related_name="organizations"
+    )
+    memory = models.CharField(max_length=16, choices=ON_OR_OFF, default=Mode.DISABLED)
+    retention_days = models.PositiveSmallIntegerField(
+        default=DEFAULT_RETENTION_DAYS, validators=RETENTION_RANGE
+    )
+    review = models.CharField(max_length=8, choices=Review.choices, default=Review.RISKY)
+    base_role = models.CharField(
+        max_length=8,
+        choices=[(NO_ROLE, "None"), *choices(Role.READ, Role.WRITE, Role.ADMIN)],
+        default=NO_ROLE,
+    )
+    memory_users = models.OneToOneField(Group, models.PROTECT, related_name="memory_organization")
+
+    @property
+    def parent(self) -> Enterprise | None:
+        return self.enterprise
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy(self.memory, self.retention_days, self.review)
+
+
+class Repository(Level):
+    level = "repository"
+    url_prefix = "repos"
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="repositories")
+    name = models.CharField(max_length=100, validators=[validate_name])
+    memory = models.CharField(max_length=16, choices=ON_OR_OFF, default=Mode.ENABLED)
+    # Blank follows the organization.
+    review = models.CharField(max_length=8, choices=Review.choices, blank=True)
+
+    class Meta(Level.Meta):
+        ordering = ["name"]
+        verbose_name_plural = "repositories"
+        constraints = [
+            models.UniqueConstraint(
+                "organization",
+                Lower("name"),
+                name="repository_name_is_unique",
+                violation_error_message="The organization has a repository of that name already.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.organization.slug}/{self.name}"
+
+    @property
+    def parent(self) -> Organization:
+        return self.organization
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            self.level,
+            str(self),
+            self.policy_url,
+            self.memory,
+            excluded_paths=tuple(self.excluded_paths),
+            review=self.review or None,
+        )
+
+
+class Remote(models.Model):
+    """A git remote that identifies a repository, in the spelling of `canonical_remote`."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="remotes")
+    identity = models.CharField(max_length=500, db_index=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "identity"], name="remote_is_unique")
+        ]
+
+    def __str__(self) -> str:
+        return self.identity

@@ -1,0 +1,74 @@
+"""The policy of a level or user as people read and write it, which is not quite how it is stored."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from policies import roles
+from policies.errors import Invalid
+from policies.globs import InvalidPattern, clean_patterns
+from policies.models import Level, User
+from policies.vocabulary import Kind, Surface
+
+MAX_EXCLUDED_PATHS = 500
+TENANT_FIELDS = ("memory", "retention_days", "kinds", "surfaces", "excluded_paths")
+FIELDS = {
+    "enterprise": TENANT_FIELDS,
+    "organization": (*TENANT_FIELDS, "review", "base_role"),
+    "repository": ("memory", "excluded_paths", "review"),
+    "user": ("memory", "kinds", "billing_entity"),
+}
+SWITCHES = {"kinds": Kind.values, "surfaces": Surface.values}
+
+
+def read_policy(holder: Level | User) -> dict[str, Any]:
+    return {field: _read(holder, field) for field in FIELDS[holder.level]}
+
+
+def apply_policy(holder: Level | User, changes: Mapping[str, Any]) -> None:
+    """Set the fields on the object, without saving it."""
+    for field, value in changes.items():
+        if field not in FIELDS[holder.level]:
+            offered = ", ".join(FIELDS[holder.level])
+            raise Invalid(f"{field}: not a setting at this level. Use {offered}.", field=field)
+        if field in SWITCHES:
+            setattr(holder, f"{field}_off", _switched_off(field, value))
+        elif field == "excluded_paths":
+            setattr(holder, field, _patterns(value))
+        elif field == "billing_entity":
+            assert isinstance(holder, User)
+            _choose_billing_entity(holder, value)
+        else:
+            setattr(holder, field, "" if field == "review" and value is None else value)
+
+
+def _read(holder: Level | User, field: str) -> Any:
+    if field in SWITCHES:
+        return [name for name in SWITCHES[field] if name not in getattr(holder, f"{field}_off")]
+    value = getattr(holder, field)
+    if field in ("billing_entity", "review"):
+        return str(value) if value else None
+    return value
+
+
+def _switched_off(field: str, switched_on: list[str]) -> list[str]:
+    if set(switched_on) - set(SWITCHES[field]):
+        raise Invalid(f"{field}: choose from {', '.join(SWITCHES[field])}.", field=field)
+    return [name for name in SWITCHES[field] if name not in switched_on]
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    try:
+        if len(patterns) > MAX_EXCLUDED_PATHS:
+            raise InvalidPattern(f"A level has at most {MAX_EXCLUDED_PATHS} patterns.")
+        return clean_patterns(patterns)
+    except InvalidPattern as error:
+        raise Invalid(f"excluded_paths: {error}", field="excluded_paths") from error
+
+
+def _choose_billing_entity(user: User, slug: str | None) -> None:
+    seats = {seat.slug.lower(): seat for seat in roles.seats(user)}
+    if slug and slug.lower() not in seats:
+        offered = ", ".join(seat.slug for seat in seats.values()) or "you have none"
+        detail = f"billing_entity: choose one of your organizations ({offered})."
+        raise Invalid(detail, field="billing_entity")
+    user.billing_entity = seats[slug.lower()] if slug else None

@@ -1,0 +1,126 @@
+"""The policy as pure functions: the admin enables, and each lower level can only narrow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from policies.vocabulary import DEFAULT_RETENTION_DAYS, Kind, Mode, Review, Surface
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What one level has set."""
+
+    level: str
+    name: str
+    url: str
+    memory: str
+    kinds_off: frozenset[str] = frozenset()
+    surfaces_off: frozenset[str] = frozenset()
+    retention_days: int | None = None
+    excluded_paths: tuple[str, ...] = ()
+    review: str | None = None
+
+
+# The policies from the top down to one level: enterprise (if any), organization, repository.
+Chain = tuple[Policy, ...]
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Every policy that bears on one user, in one repository or in none."""
+
+    user: Policy
+    seats: tuple[Chain, ...] = ()
+    billing_entity: str | None = None
+    workplace: Chain = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    allowed: bool
+    code: str
+    level: str
+    detail: str
+    fix_url: str
+
+
+def resolve(situation: Situation, kind: str, surface: str | None, *, write: bool) -> Verdict:
+    """May this kind of memory be recalled, or stored? `surface` is None for a person."""
+    user = situation.user
+    if kind != Kind.FACTS and surface == Surface.CODE_REVIEW:
+        detail = f"Code review never uses {kind}. Use a cli or cloud_agent token for them."
+        return Verdict(False, "memory_disabled", "surface", detail, user.url)
+    chains = _chains_for(situation, kind)
+    objections = (found for chain in chains for found in _objections(chain, kind, surface))
+    if objection := next(objections, None) or _users_objection(situation, kind, write):
+        return objection
+    if not chains:
+        return Verdict(True, "enabled", "user", "Memory is on under your personal plan.", user.url)
+    source = switch(chains[0])
+    detail = f"The {source.level} {source.name} has switched memory on."
+    return Verdict(True, "enabled", source.level, detail, source.url)
+
+
+def switch(chain: Chain) -> Policy:
+    """The policy that decides whether memory is on: the highest that does not delegate."""
+    return next((policy for policy in chain if policy.memory != Mode.DELEGATE), chain[-1])
+
+
+def is_enabled(chain: Chain) -> bool:
+    return switch(chain).memory == Mode.ENABLED
+
+
+def retention_days(chain: Chain) -> int:
+    chosen = (policy.retention_days for policy in chain if policy.retention_days)
+    return min(chosen, default=DEFAULT_RETENTION_DAYS)
+
+
+def excluded_paths(chain: Chain) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(pattern for policy in chain for pattern in policy.excluded_paths))
+
+
+def review(chain: Chain) -> str:
+    """The strictest review setting."""
+    chosen = (policy.review for policy in chain if policy.review)
+    return max(chosen, key=Review.values.index, default=Review.RISKY)
+
+
+def _chains_for(situation: Situation, kind: str) -> list[Chain]:
+    if kind == Kind.FACTS:
+        return [situation.workplace] if situation.workplace else []
+    # What is personal follows the user, so all their organizations have a say and no repository.
+    host = tuple(policy for policy in situation.workplace if policy.level != "repository")
+    return [chain for chain in (host, *situation.seats) if chain]
+
+
+def _objections(chain: Chain, kind: str, surface: str | None) -> Iterator[Verdict]:
+    source = switch(chain)
+    for policy in chain:
+        named = f"the {policy.level} {policy.name}"
+        ask = f"An {'admin' if policy.level == 'repository' else 'owner'} can switch it on."
+        has_a_say = policy is source or policy.level == "repository"
+        if has_a_say and policy.memory == Mode.DISABLED:
+            yield _refusal(policy, f"Memory is off for {named}. {ask}")
+        if kind in policy.kinds_off:
+            yield _refusal(policy, f"Memory of {kind} is off for {named}. {ask}")
+        if surface in policy.surfaces_off:
+            yield _refusal(policy, f"Memory is off on the {surface} surface for {named}. {ask}")
+
+
+def _users_objection(situation: Situation, kind: str, write: bool) -> Verdict | None:
+    user = situation.user
+    if user.memory == Mode.DISABLED:
+        return _refusal(user, "You have opted out of memory. Switch it on in your settings.")
+    if write and user.memory == Mode.READ_ONLY:
+        return _refusal(user, "Your memory is read-only. To store, switch it on in your settings.")
+    if kind in user.kinds_off:
+        return _refusal(user, f"You have switched off {kind}. Switch them on in your settings.")
+    if kind != Kind.FACTS and len(situation.seats) > 1 and not situation.billing_entity:
+        names = ", ".join(chain[-1].name for chain in situation.seats)
+        detail = f"Your {kind} need a billing entity. Choose one in your settings: {names}."
+        return Verdict(False, "billing_entity_required", "user", detail, user.url)
+    return None
+
+
+def _refusal(policy: Policy, detail: str) -> Verdict:
+    return Verdict(False, "memory_disabled", policy.level, detail, policy.url)

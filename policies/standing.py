@@ -1,0 +1,64 @@
+"""Where an actor stands with memory right now: `resolve()` together with guardian's grant."""
+
+from dataclasses import dataclass
+
+from policies import roles
+from policies.actors import Actor
+from policies.errors import Forbidden
+from policies.links import absolute
+from policies.models import Organization, Repository, User
+from policies.resolve import Situation, Verdict, resolve
+from policies.vocabulary import Kind
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Read anew for every call, so that a change of policy holds at once."""
+
+    user: User
+    surface: str | None
+    repository: Repository | None
+    seats: list[Organization]
+    granted: set[int]
+
+    @classmethod
+    def of(
+        cls, actor: Actor, repository: Repository | None = None, *, surface: str | None = None
+    ) -> "Standing":
+        """`surface` lets a person ask what an agent would get. An agent always has its own."""
+        user = actor.user
+        surface = actor.surface or surface
+        return cls(user, surface, repository, roles.seats(user), roles.memory_grants(user))
+
+    @property
+    def billing_entity(self) -> Organization | None:
+        """The organization that provides the seat; None on a personal plan or before a choice."""
+        if len(self.seats) == 1:
+            return self.seats[0]
+        return next((seat for seat in self.seats if seat.pk == self.user.billing_entity_id), None)
+
+    def verdict(self, kind: str, *, write: bool = False) -> Verdict:
+        situation = Situation(
+            self.user.policy,
+            tuple(seat.chain for seat in self.seats),
+            self.billing_entity.slug if self.billing_entity else None,
+            self.repository.chain if self.repository else (),
+        )
+        verdict = resolve(situation, kind, self.surface, write=write)
+        return (self._lacking_grant(kind) or verdict) if verdict.allowed else verdict
+
+    def require(self, kind: str, *, write: bool = False) -> None:
+        verdict = self.verdict(kind, write=write)
+        if not verdict.allowed:
+            raise Forbidden(
+                verdict.detail, code=verdict.code, level=verdict.level, fix_url=verdict.fix_url
+            )
+
+    def _lacking_grant(self, kind: str) -> Verdict | None:
+        needed = [self.repository.organization] if self.repository else []
+        for organization in needed if kind == Kind.FACTS else needed + self.seats:
+            if organization.pk not in self.granted:
+                detail = f"You are not a memory user of {organization}. An owner can add you."
+                members_url = absolute(f"{organization.get_absolute_url()}/members")
+                return Verdict(False, "memory_disabled", "organization", detail, members_url)
+        return None

@@ -1,0 +1,21 @@
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import Model
+
+from policies.errors import Conflict, Invalid
+
+
+def save_valid(instance: Model) -> None:
+    """Save, or refuse in the model's own words: 400 for a bad field, 409 for a name in use."""
+    try:
+        instance.clean_fields()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Invalid(f"{field}: {messages[0]}", field=field) from error
+    try:
+        instance.validate_unique()
+        instance.validate_constraints()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        extra = {} if field == NON_FIELD_ERRORS else {"field": field}
+        raise Conflict(messages[0], code="name_taken", **extra) from error
+    instance.save()

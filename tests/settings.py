@@ -1,0 +1,20 @@
+"""The real settings, over a throwaway data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="memoryportal-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ["MEMORYPORTAL_HOME"] = _home
+# Tests that want the model ask for the `with_model` fixture.
+os.environ["MEMORYPORTAL_EMBEDDING_MODEL"] = "off"
+
+from memoryportal.settings import *  # noqa: E402, F403
+from memoryportal.settings import DATABASES  # noqa: E402
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in production, so that threads share it and erasure can be inspected.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
