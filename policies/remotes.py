@@ -149,7 +149,7 @@ def _segments(path: str) -> list[str]:
             "The remote's path may not hold @, ?, #, \\ or control characters. "
             "Copy the clone URL from the git host, without credentials."
         )
-    segments = [part for part in _without_suffix(path.lower()).split("/") if part]
+    segments = [part for part in _without_suffix(path.lower()).split("/") if _without_suffix(part)]
     if not segments:
         raise InvalidRemote(f"The remote names a host but no repository. Use {_EXAMPLES}.")
     if segments[0].startswith("-") or "." in segments or ".." in segments:

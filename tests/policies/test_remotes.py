@@ -24,7 +24,7 @@ SPELLINGS = {
         "https://o.visualstudio.com/DefaultCollection/My%20P/_git/r",
         "o@vs-ssh.visualstudio.com:v3/o/My%20P/r",
     ],
-    "dev.azure.com/o/r/r": ["https://dev.azure.com/o/_git/r"],
+    "dev.azure.com/o/r/r": ["https://dev.azure.com/o/_git/r", "o.visualstudio.com/r/.git/_git"],
     "/srv/My Shop": ["/srv/My Shop/.git", "/srv//My Shop.git/", "file:///srv/My%20Shop"],
     "[::1]/a/b": ["ssh://git@[::1]:22/a/b", "git@[::1]:a/b"],
 }
