@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from policies import roles
 from policies.actors import Actor, System
 from policies.errors import Conflict, Forbidden, Invalid, NotFound
-from policies.models import Enterprise, Level, Organization, Repository, User
+from policies.models import Enterprise, Level, Organization, Repository, Team, User
 from policies.remotes import InvalidRemote, canonical_remote
 from policies.vocabulary import Right
 
@@ -74,6 +74,13 @@ def get_user(username: str) -> User:
     if user := User.objects.filter(username__iexact=username).first():
         return user
     raise NotFound("There is no account of that name. Check the spelling, or send an invitation.")
+
+
+def get_team(organization: Organization, name: str) -> Team:
+    """A team of an organization that the caller has fetched with the right it needs."""
+    if team := organization.teams.filter(name__iexact=name).first():
+        return team
+    raise NotFound(f"{organization} has no team of that name. Check the spelling.")
 
 
 def repositories(actor: Actor, right: Right = Right.READ_FACTS) -> QuerySet[Repository]:

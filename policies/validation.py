@@ -1,7 +1,7 @@
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db.models import Model
 
-from policies.errors import Conflict, Invalid
+from policies.errors import Conflict, Invalid, NotFound
 
 
 def save_valid(instance: Model) -> None:
@@ -19,3 +19,11 @@ def save_valid(instance: Model) -> None:
         extra = {} if field == NON_FIELD_ERRORS else {"field": field}
         raise Conflict(messages[0], code="name_taken", **extra) from error
     instance.save()
+
+
+def reload(instance: Model) -> None:
+    """Read a row anew inside an action. Someone may have changed or deleted it since."""
+    try:
+        instance.refresh_from_db()
+    except ObjectDoesNotExist:
+        raise NotFound(f"This {instance._meta.verbose_name} has just been deleted.") from None

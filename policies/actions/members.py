@@ -13,6 +13,7 @@ from policies.errors import Conflict, Invalid, NotFound
 from policies.events import log_event
 from policies.links import absolute
 from policies.models import Enterprise, Invitation, Level, Organization, Repository, User
+from policies.validation import reload
 from policies.vocabulary import Right, Role
 
 INVITATION_LIFETIME = timedelta(days=7)
@@ -28,7 +29,7 @@ class Invited:
 def set_member(*, actor: Actor | System, level: Level, user: User, role: str) -> Invited | None:
     """Give a role, or invite the user where they have to agree first."""
     access.require(actor, level, Right.MANAGE_MEMBERS)
-    _check_role(level, role)
+    check_role(level, role)
     with audited():
         if isinstance(actor, Actor) and _needs_consent(actor, level, user, role):
             assert isinstance(level, Enterprise | Organization)
@@ -57,7 +58,7 @@ def invite(
 ) -> Invited:
     """Without a user, the link admits one person, who may create an account with it."""
     access.require(actor, tenant, Right.MANAGE_MEMBERS)
-    _check_role(tenant, role)
+    check_role(tenant, role)
     key = keys.new_key()
     with audited():
         if user:
@@ -106,6 +107,18 @@ def cancel_invitation(*, actor: Actor, invitation: Invitation) -> None:
         _withdraw(actor, invitation)
 
 
+def check_role(level: Level, role: str) -> None:
+    if role not in roles.ROLES[level.level]:
+        offered = ", ".join(roles.ROLES[level.level])
+        raise Invalid(f"role: choose one of {offered}.", field="role")
+
+
+def require_seat(user: User, organization: Organization) -> None:
+    if organization not in roles.seats(user):
+        detail = f"{user} is not a member of {organization}. Add them there first."
+        raise Invalid(detail, code="not_a_member", field="user")
+
+
 def _needs_consent(actor: Actor, level: Level, user: User, role: str) -> bool:
     if isinstance(level, Repository) or actor.user.is_superuser or actor.user == user:
         return False
@@ -115,16 +128,15 @@ def _needs_consent(actor: Actor, level: Level, user: User, role: str) -> bool:
 
 
 def _change_role(actor: Actor | System, level: Level, user: User, role: str | None) -> None:
-    level.refresh_from_db()
+    reload(level)
     old = roles.role_of(user, level)
     if old == role:
         return
     if old == Role.OWNER and not _other_owners(level, user).exists():
         detail = f"{user} is the last owner of {level}. Make someone else an owner first."
         raise Conflict(detail, code="last_owner")
-    if role and isinstance(level, Repository) and level.organization not in roles.seats(user):
-        detail = f"{user} is not a member of {level.organization}. Add them there first."
-        raise Invalid(detail, code="not_a_member", field="user")
+    if role and isinstance(level, Repository):
+        require_seat(user, level.organization)
     roles.set_role(user, level, role)
     if not isinstance(level, Repository):
         _follow_membership(level, user, role)
@@ -160,12 +172,6 @@ def _withdraw(actor: Actor | System, invitation: Invitation) -> None:
         actor, "member.uninvite", at=invitation.tenant, user=invitation.user, id=invitation.pk
     )
     invitation.delete()
-
-
-def _check_role(level: Level, role: str) -> None:
-    if role not in roles.ROLES[level.level]:
-        offered = ", ".join(roles.ROLES[level.level])
-        raise Invalid(f"role: choose one of {offered}.", field="role")
 
 
 def _gone() -> NotFound:
