@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -26,29 +27,41 @@ _SHAPES = {
         r"[A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=\\\"',]|\s*\n\s*| (?=\S{20}|-----))*+"
         r"(?:-----END [A-Z0-9 ]{0,40}-----)?)"
     ),
+    "Memory Portal token": re.compile(r"(?P<value>mpt_[0-9a-f]{48})"),
     "AWS access key": re.compile(r"(?P<value>(?:AKIA|ASIA)[A-Z0-9]{16})(?![A-Za-z0-9])"),
 }
-_NAME = r"(?:pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|(?:api|access|secret|private|signing|encryption)[_ -]?key)"
+_URL_PASSWORD = re.compile(r"://(?P<user>[^\s:/@]{0,100}+):(?P<value>[^\s/@\"`]{3,200}+)@[\w\[]")
+_ASSIGNED = (
+    r"[\"'`\]]{0,2}(?:[ \t]{0,40}(?::=|=>|[=:])[ \t]{0,40}| is:? |(?<=--password) )"
+    r"b?(?P<quote>[\"'`]?)(?P<value>[^\s\"'`]{%d,500}+)(?P=quote)"
+)
 _SETTINGS = {
-    "password in a URL": re.compile(r"://[^\s:/@]{0,100}+:(?P<value>[^\s/@\"'`]{3,200}+)@[\w\[]"),
-    "authorization header": re.compile(r"(?i:bearer) +(?P<value>[\w.~+/-]{16,}+=*)"),
-    "password or key": re.compile(
-        rf"(?i:{_NAME})[\"'`\]]{{0,2}}(?:[ \t]{{0,40}}(?::=|=>|[=:])[ \t]{{0,40}}| is:? )"
-        r"b?(?P<quote>[\"'`]?)(?P<value>[^\s\"'`]{6,500}+)(?P=quote)"
+    "password": re.compile(r"(?i:pass(?:word|wd|phrase)|_pass|pwd)" + _ASSIGNED % 6),
+    "key or token": re.compile(
+        r"(?i:secret|token|(?:api|access|secret|private|signing|encryption)[_ -]?key)"
+        + _ASSIGNED % 12
+    ),
+    "authorization header": re.compile(
+        r"(?i:bearer|authorization\W{1,4}(?:basic|token)) (?P<quote>)(?P<value>[\w.~+/-]{16,}+=*)"
     ),
 }
+
 _PLACEHOLDER = re.compile(
-    r"(?i)^[$%<\[{(/~]|[<{]|\$\(|%[s(]|\.\.\.|…|\*\*\*|xxx|your|example|change.?(?:me|this|it)"
-    r"|placeholder|redacted|dummy|fake|sample|^test|^(?:my.?)?(?:pass(?:word|wd)?|pwd|secret|token)$"
+    r"(?i)^(?:\$[a-z_]\w*$|%\w+%$|[/~\[]|test)|<.*>|\{.*\}|\$[({]|\{\{|%s|%\(|\.\.\.|…|\*\*\*|xxx"
+    r"|your|example|change.?(?:me|this|it)|placeholder|redacted|dummy|fake|sample"
+    r"|^(?:(?:my|db|passwd|pass|word|pwd|secret|token)[\W_]?)++(?:1|123)?$"
 )
-_CODE = re.compile(r"[(\[]|^[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+$|://")
-_WORDS = re.compile(r"(?i)(?:[a-z]+\d{0,3}|\d{1,4})(?:[-_./:]+(?:[a-z]+\d{0,3}|\d{1,4}))+")
-_ALGORITHM = re.compile(r"(?i)(?:argon2|pbkdf2|sha\d|base\d|[ehr]s\d{3}|aes\d|uuid|ed25519|u?int\d)")
+_CODE = re.compile(r"^[\w.:&*!]*[(\[<]|^\$?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+$|://")
+_WORD = r"(?:[a-z]++\d{0,3}+|\d{1,4}+)"
+_NAME_OR_PATH = re.compile(rf"(?i){_WORD}(?:[-_./:,]++{_WORD})++")
+_ALGORITHM_OR_TYPE = re.compile(
+    r"(?i)(?:argon2|pbkdf2|sha-?\d|base\d|[ehr]s\d{3}|aes\d|uuid|ed25519|u?int\d|password\d)"
+)
 _NON_ASCII = re.compile(r"[^\x01-\x7f]")
 _SPELLINGS = {
     word.lower(): word
-    for word in "API AWS GCP GitHub GitLab ID JWT npm OAuth OpenAI PyPI URI URL".split()
-} | {"pat": "token", "generic": ""}
+    for word in ("API", "AWS", "GCP", "GitHub", "GitLab", "ID", "JWT", "OAuth", "OpenAI", "PyPI")
+} | {"pat": "token"}
 
 _loading = threading.Lock()
 _scanner: "Scanner | None" = None
@@ -85,31 +98,41 @@ def _secrets(text: str) -> Iterator[_Secret]:
     for kind, shape in _SHAPES.items():
         yield from (_Secret(*match.span("value"), kind) for match in shape.finditer(text))
     yield from _scanned(text)
+    for match in _URL_PASSWORD.finditer(text):
+        # `postgres:postgres` and the like are the defaults of local containers.
+        if match["value"] != match["user"] and not _PLACEHOLDER.search(unquote(match["value"])):
+            yield _Secret(*match.span("value"), "password in a URL")
     for kind, setting in _SETTINGS.items():
         for match in setting.finditer(text):
-            if _is_real(match):
+            if _is_real(match["value"], quoted=bool(match["quote"])):
                 yield _Secret(*match.span("value"), kind)
 
 
 def _scanned(text: str) -> Iterator[_Secret]:
     # One blank for each character makes the scanner's byte offsets those of the text.
     for finding in load_scanner().scan(_NON_ASCII.sub(" ", text)):
-        if finding.visible:
+        # The scanner's rule for URLs takes `user:pass@host` for real; ours replaces it.
+        if finding.visible and not finding.rule_id.endswith("generic-credential-uri"):
             where = finding.location
             yield _Secret(where["start_offset"], where["end_offset"], _kind(finding.rule_id))
 
 
 def _kind(rule_id: str) -> str:
     name = re.sub(r"^\w+\.(?:secrets/)?|\.\d+$", "", rule_id)
-    first, *rest = (word for word in name.split("-") if word != "generic")
+    first, *rest = name.split("-")
     words = [_SPELLINGS.get(first, first.capitalize()), *(_SPELLINGS.get(w, w) for w in rest)]
     return " ".join(words)
 
 
-def _is_real(match: re.Match[str]) -> bool:
-    value = match["value"].rstrip(".,;)")
-    if _PLACEHOLDER.search(value) or _ALGORITHM.match(value) or _WORDS.fullmatch(value):
+def _is_real(value: str, *, quoted: bool) -> bool:
+    """Whether a setting's value is a credential, and not code, a name, a word or a placeholder."""
+    bare = value if quoted else value.partition(";")[0].rstrip(".,)")
+    if _PLACEHOLDER.search(value) or _ALGORITHM_OR_TYPE.match(bare):
         return False
-    if not match.groupdict().get("quote") and _CODE.search(value):
+    if _NAME_OR_PATH.fullmatch(bare) and not (quoted and re.fullmatch(r"[^_./:]+-\d+", bare)):
         return False
-    return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    if not quoted and _CODE.search(bare):
+        return False
+    if quoted and re.fullmatch(r"[a-z]{20,}|.*[A-Za-z][!@#$%^&*]+[A-Za-z].*", bare):
+        return True
+    return bool(re.search("[0-9]", bare) and re.search("[A-Za-z]", bare))

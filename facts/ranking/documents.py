@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from facts.ranking.embedding import Embedder
+
 Vector = NDArray[np.float32]
 
 
@@ -18,8 +20,8 @@ class Document:
     Agents choose subjects and citations freely, so only the sentence tells whether a memory
     repeats another. A memory therefore has two vectors:
 
-        vector, statement_vector = embedder.embed([embedding_text(subject, fact, ...), fact])
-        Document(id, document_text(subject, fact, ...), vector, fact, statement_vector)
+        vector, statement_vector = memory_vectors(embedder, subject, fact, paths)
+        Document(id, document_text(subject, fact, reason, paths), vector, fact, statement_vector)
         index.near(new_fact, new_statement_vector)
     """
 
@@ -39,3 +41,17 @@ def embedding_text(subject: str, fact: str, reason: str = "", paths: Iterable[st
     """The text of a memory to embed for recall."""
     places = " ".join(dict.fromkeys(re.findall(r"[^\W_]+", " ".join(paths))))
     return f"{subject}: {fact} {places}".strip()
+
+
+def memory_vectors(
+    embedder: Embedder, subject: str, fact: str, paths: Iterable[str] = ()
+) -> Vector:
+    """Two rows: the memory's `vector` for recall, and its `statement_vector` for near matches.
+
+    The subject and the cited paths are embedded apart from the sentence and weigh as much as it
+    does: they name the topic, often in English where the sentence is not.
+    """
+    places = " ".join(dict.fromkeys(re.findall(r"[^\W_]+", " ".join(paths))))
+    topic, statement = embedder.embed([f"{subject}: {places}", fact])
+    both = topic + statement if subject or places else statement
+    return np.stack([both / np.linalg.norm(both), statement])

@@ -38,6 +38,8 @@ def download(name: str, models_dir: Path) -> Path:
     with tempfile.TemporaryDirectory(prefix=".download-", dir=models_dir) as scratch:
         staged = Path(scratch, "model")
         _fetch(name, staged)
+        if folder.exists() and not _weights_in(folder):
+            folder.rename(Path(scratch, "damaged"))
         try:
             staged.rename(folder)
         except OSError:

@@ -9,18 +9,25 @@ from numpy.typing import NDArray
 from facts.ranking.documents import Document, Vector, document_text, embedding_text
 from facts.ranking.segments import Segment, changed
 from facts.ranking.table import Matches, Table, hashed
-from facts.ranking.terms import terms
+from facts.ranking.terms import terms, unspaced_share
 
 __all__ = ["Document", "Index", "document_text", "embedding_text"]
 
 Scores = NDArray[np.float32]
 
+# BM25's k1 and b, at their customary values.
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
-_KEYWORD_WEIGHT = 0.1
-_COSINE_FLOOR = 0.1
-_NEAR_COSINE = 0.7
+
+_KEYWORD_WEIGHT = 0.25
+# The default model barely reads Japanese or Chinese, so there keywords have to decide.
+_UNSPACED_KEYWORD_WEIGHT = 0.75
+_COSINE_FLOOR = 0.15
+
+_NEAR_COSINE = 0.69
 _NEAR_OVERLAP = 0.6
+_NEAR_OVERLAP_WITHOUT_VECTOR = 0.5
+_LEAST_UNSPACED_OVERLAP = 0.15
 
 
 class Index:
@@ -40,43 +47,69 @@ class Index:
         return index
 
     def scores(self, query: str, vector: Vector | None) -> Scores:
-        """Relevance from 0 (unrelated) to about 1. A good match is 0.3 to 0.7."""
+        """Relevance: 0 is unrelated, a good match is 0.3 to 0.8, and few pass 1.
+
+        The range is about the same without a vector, when only keywords count.
+        """
         if not self.ids:
             return np.zeros(0, np.float32)
         tables = [segment.texts for segment in self._segments]
-        keyword = _bm25(tables, query)
+        keyword = _keyword_scores(tables, query)
         if vector is None:
-            return keyword * 0.5
+            return keyword
         cosines = _cosines(tables, vector)
-        related = (keyword > 0) | (cosines >= _COSINE_FLOOR)
-        return (cosines.clip(0) + _KEYWORD_WEIGHT * keyword) * related
+        weight = _KEYWORD_WEIGHT + _UNSPACED_KEYWORD_WEIGHT * unspaced_share(query)
+        scores: Scores = np.maximum(cosines, 0) + weight * keyword
+        scores[(keyword == 0) & (cosines < _COSINE_FLOOR)] = 0
+        return scores
 
     def near(self, text: str, vector: Vector | None, limit: int = 5) -> list[Hashable]:
         """The documents that a statement may repeat or contradict, closest first."""
         if not self.ids:
             return []
         tables = [segment.statements for segment in self._segments]
-        wanted = sorted(set(terms(text)))
-        shared = np.bincount(_matches(tables, wanted).rows, minlength=len(self.ids))
-        lengths = np.concatenate([table.lengths for table in tables])
-        closeness = shared / np.sqrt((lengths * len(wanted)).clip(1)) / _NEAR_OVERLAP
-        if vector is not None:
-            closeness = np.maximum(closeness, _cosines(tables, vector) / _NEAR_COSINE)
-        rows = np.flatnonzero(closeness >= 1)
-        return [self.ids[row] for row in rows[np.argsort(-closeness[rows])][:limit]]
+        overlaps = _overlaps(tables, text)
+        cosines = np.zeros_like(overlaps) if vector is None else _cosines(tables, vector)
+        alike = cosines >= _NEAR_COSINE
+        if unspaced_share(text) > 0.3:
+            # To a model that cannot read them, any two such sentences look alike.
+            alike &= overlaps >= _LEAST_UNSPACED_OVERLAP
+        alike |= overlaps > np.where(cosines == 0, _NEAR_OVERLAP_WITHOUT_VECTOR, _NEAR_OVERLAP)
+        return self._best(np.flatnonzero(alike), cosines + overlaps, limit)
+
+    def _best(self, rows: NDArray[np.intp], scores: Scores, limit: int) -> list[Hashable]:
+        if len(rows) > limit:
+            rows = rows[scores[rows] >= np.sort(scores[rows])[-limit]]
+        # Ties go by id, so that every process gives the same answer.
+        ranked = sorted(rows, key=lambda row: (-scores[row], str(self.ids[row])))
+        return [self.ids[row] for row in ranked[:limit]]
 
 
-def _bm25(tables: Sequence[Table], query: str) -> Scores:
-    found = _matches(tables, sorted(set(terms(query))))
+def _keyword_scores(tables: Sequence[Table], query: str) -> Scores:
+    """BM25 from 0 to 1, scaled halfway between the best match there is and a perfect one.
+
+    Scaled by the best alone, one chance word would count as a full match. Scaled by the perfect
+    alone, nothing would count in a long prompt.
+    """
+    wanted = sorted(set(terms(query)))
+    found = _matches(tables, wanted)
     lengths = np.concatenate([table.lengths for table in tables])
     if not len(found.rows):
         return np.zeros(len(lengths), np.float32)
-    holders = np.bincount(found.terms)
+    holders = np.bincount(found.terms, minlength=len(wanted))
     rarity = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
     damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / lengths.mean())
     gains = rarity[found.terms] * found.counts / (found.counts + damping[found.rows])
     totals = np.bincount(found.rows, gains, len(lengths))
-    return (totals / totals.max()).astype(np.float32)
+    return np.asarray(totals / np.sqrt(totals.max() * rarity.sum()), np.float32)
+
+
+def _overlaps(tables: Sequence[Table], text: str) -> Scores:
+    """The cosine between the text's set of terms and each document's."""
+    wanted = sorted(set(terms(text)))
+    sizes = np.concatenate([table.sizes for table in tables])
+    shared = np.bincount(_matches(tables, wanted).rows, minlength=len(sizes))
+    return np.asarray(shared / np.sqrt(np.maximum(sizes * len(wanted), 1)), np.float32)
 
 
 def _matches(tables: Sequence[Table], wanted: Sequence[str]) -> Matches:

@@ -1,4 +1,4 @@
-"""Documents in segments of bounded size, so that a change copies one segment and shares the rest."""
+"""Documents in segments of bounded size, so that a change copies one and shares the rest."""
 
 from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Segment:
         statements = texts
         if any(d.statement is not None for d in documents):
             statements = Table.of(
-                [sorted(set(terms(d.statement or d.text))) for d in documents],
+                [terms(d.statement or d.text) for d in documents],
                 [d.statement_vector if d.statement else d.vector for d in documents],
             )
         return cls(dict.fromkeys(d.id for d in documents), texts, statements)

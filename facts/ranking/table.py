@@ -28,6 +28,7 @@ def hashed(terms: Sequence[str]) -> NDArray[np.int64]:
 class Table:
     """`keys`, `rows` and `counts` are postings, sorted by key; the rest has a row a document.
 
+    `lengths` counts a document's terms and `sizes` its distinct terms.
     A document without a vector has a row of zeros, and a table without any has no columns.
     """
 
@@ -35,17 +36,19 @@ class Table:
     rows: NDArray[np.int32]
     counts: NDArray[np.float32]
     lengths: NDArray[np.int32]
+    sizes: NDArray[np.int32]
     vectors: Vector
 
     @classmethod
     def of(cls, terms: Sequence[Sequence[str]], vectors: Sequence[Vector | None]) -> Self:
         bags = [Counter(each) for each in terms]
         keys = hashed([term for bag in bags for term in bag])
-        rows = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
+        sizes = np.array([len(bag) for bag in bags], np.int32)
+        rows = np.arange(len(bags), dtype=np.int32).repeat(sizes)
         counts = np.array([count for bag in bags for count in bag.values()], np.float32)
         lengths = np.array([len(each) for each in terms], np.int32)
         order = np.argsort(keys)
-        return cls(keys[order], rows[order], counts[order], lengths, _stacked(vectors))
+        return cls(keys[order], rows[order], counts[order], lengths, sizes, _stacked(vectors))
 
     def joined(self, other: Self) -> Self:
         places = np.searchsorted(self.keys, other.keys)
@@ -55,6 +58,7 @@ class Table:
             np.insert(self.rows, places, other.rows + len(self.lengths)),
             np.insert(self.counts, places, other.counts),
             np.concatenate([self.lengths, other.lengths]),
+            np.concatenate([self.sizes, other.sizes]),
             np.concatenate([self._vectors_or_zeros(width), other._vectors_or_zeros(width)]),
         )
 
@@ -66,14 +70,17 @@ class Table:
             renumbered[self.rows[postings]],
             self.counts[postings],
             self.lengths[kept],
+            self.sizes[kept],
             self.vectors[kept],
         )
 
     def matches(self, keys: NDArray[np.int64], first_row: int) -> Matches:
         starts = self.keys.searchsorted(keys)
-        sizes = self.keys.searchsorted(keys, "right") - starts
-        terms = np.arange(len(keys)).repeat(sizes)
-        places = np.arange(len(terms)) + (starts + sizes - sizes.cumsum())[terms]
+        ends = self.keys.searchsorted(keys, "right")
+        holders = ends - starts
+        terms = np.arange(len(keys)).repeat(holders)
+        # Every range from a start to its end, laid end to end without a loop.
+        places = np.arange(len(terms)) + (ends - holders.cumsum())[terms]
         return Matches(terms, self.rows[places] + first_row, self.counts[places])
 
     def cosines(self, vector: Vector) -> NDArray[np.float32]:

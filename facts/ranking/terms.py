@@ -19,7 +19,8 @@ _ITALIAN = """
     non o ogni per piu quale quando quello questa questo se sempre si sono su sui sul sulla sulle
     tra un una uno usa
 """
-_STOP_WORDS = frozenset((_ENGLISH + _ITALIAN).split())
+_CHINESE = "的 了 是 在 有 所 都 不 和 要 需 必 须 使 用 所有 必须 需要 使用 不要 一个"
+_STOP_WORDS = frozenset(f"{_ENGLISH} {_ITALIAN} {_CHINESE}".split())
 
 # Scripts written without spaces (Thai, kana, Han), and Hangul, whose particles join their word.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -40,8 +41,13 @@ def terms(text: str) -> list[str]:
     text = _without_accents(text)
     found = [_stem(word, stemmer) for word in _words(text) if word not in _STOP_WORDS]
     for run in _RUN.findall(text):
-        found += _grams(run)
+        found += [gram for gram in _grams(run) if gram not in _STOP_WORDS]
     return found
+
+
+def unspaced_share(text: str) -> float:
+    """How much of the text, from 0 to 1, is in scripts such as Japanese and Chinese."""
+    return sum(map(len, _RUN.findall(text))) / max(len(text), 1)
 
 
 def _without_accents(text: str) -> str:
