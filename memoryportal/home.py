@@ -39,3 +39,8 @@ def remember_url(folder: Path, url: str) -> None:
 def last_url(folder: Path) -> str:
     path = folder / "url"
     return path.read_text().strip() if path.exists() else DEFAULT_URL
+
+
+def demo_folder() -> Path:
+    chosen = os.environ.get("MEMORYPORTAL_HOME")
+    return Path(chosen).expanduser() / "demo" if chosen else user_data_path("memoryportal-demo")

@@ -1,12 +1,15 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from memoryportal.server.health import health
+
 api = [
     path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
 ]
 
 urlpatterns = [
+    path("healthz", health, name="health"),
     path("api/v1/", include((api, "api"))),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("memoryportal.accounts.urls")),

@@ -3,30 +3,50 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from memoryportal.settings.core import PUBLIC_URL, env
+from django.http.request import split_domain_port
+
+from memoryportal.settings.core import DATA_FOLDER, PUBLIC_URL, env
 
 PACKAGE = Path(__file__).resolve().parent.parent
 
 ALLOWED_HOSTS = [
-    urlsplit(PUBLIC_URL).hostname or "",
+    split_domain_port(urlsplit(PUBLIC_URL).netloc)[0],
     *env.list("MEMORYPORTAL_ALLOWED_HOSTS", default=[]),
     "localhost",
     "127.0.0.1",
     "[::1]",
 ]
 ROOT_URLCONF = "memoryportal.urls"
-APPEND_SLASH = False
 
 MIDDLEWARE = [
     "audit.requests.request_id_middleware",
     "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memoryportal.middleware.log_requests",
+    "memoryportal.middleware.protect_responses",
+    "memoryportal.middleware.check_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
+
+# The portal speaks no TLS itself, so an https address means that a proxy stands before it.
+IS_HTTPS = PUBLIC_URL.startswith("https://")
+TRUSTED_PROXIES = env.list(
+    "MEMORYPORTAL_TRUSTED_PROXIES", default=["127.0.0.1", "::1"] if IS_HTTPS else []
+)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if IS_HTTPS else None
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if IS_HTTPS else 0
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# A bulk action sends one field for each ticked row.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+# The server limits bodies before Django sees them, and allows imports more than Django would.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 51 * 1024 * 1024
+# Django would spool a large upload to the shared temporary folder.
+FILE_UPLOAD_TEMP_DIR = DATA_FOLDER
 
 TEMPLATES = [
     {
@@ -44,3 +64,26 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+
+LOG_REQUESTS = env.bool("MEMORYPORTAL_LOG_REQUESTS", False)
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "discreet": {
+            "class": "memoryportal.server.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        # Its advice names ALLOWED_HOSTS; the reply names the setting that an operator has.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+        "memoryportal.requests": {"level": "INFO" if LOG_REQUESTS else "WARNING"},
+    },
+}

@@ -1,13 +1,17 @@
-"""Creating, deactivating and reactivating accounts."""
+"""Creating accounts, letting people into them, and deactivating them."""
 
+from allauth.mfa.models import Authenticator
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from audit.chain import audited
-from policies import roles
+from policies import password_links, roles
+from policies.actions import members
 from policies.actors import SYSTEM, Actor, System, require_operator
 from policies.errors import Conflict, Invalid
 from policies.events import log_event
-from policies.models import User
+from policies.links import absolute
+from policies.models import Invitation, User
 from policies.validation import save_valid
 from policies.vocabulary import Right
 
@@ -35,6 +39,30 @@ def create_user(
     return user
 
 
+def create_person(
+    *, actor: Actor | System, username: str, email: str = "", operator: bool = False
+) -> tuple[User, str]:
+    """The account, and the one-time link that sets its first password."""
+    user = create_user(actor=actor, username=username, email=email, operator=operator)
+    return user, password_links.link_for(user)
+
+
+def create_invited_user(*, invitation: Invitation, username: str, password: str) -> User:
+    """A newcomer's account and their role: both or neither."""
+    with audited():
+        user = create_user(actor=SYSTEM, username=username, password=password)
+        members.accept_invitation(actor=Actor(user), invitation=invitation)
+    return user
+
+
+def first_run_key() -> str:
+    return salted_hmac("memoryportal.first-run", "", algorithm="sha256").hexdigest()[:48]
+
+
+def first_run_link() -> str | None:
+    return None if User.objects.exists() else absolute(f"/setup/{first_run_key()}")
+
+
 def create_first_operator(*, username: str, email: str, password: str) -> User:
     """What the first-run link does. It works once, since it needs a portal with no account."""
     with audited():
@@ -43,6 +71,31 @@ def create_first_operator(*, username: str, email: str, password: str) -> User:
         return create_user(
             actor=SYSTEM, username=username, email=email, password=password, operator=True
         )
+
+
+def reset_sign_in(*, actor: System, user: User, totp: bool = False) -> str:
+    """A new password link. It opens the person's memory, so no operator's page may ask for it."""
+    if user.is_bot:
+        raise Invalid(f"{user} is a bot, and cannot sign in. Give it a token instead.")
+    if not user.is_active:
+        raise Invalid(f"{user} is deactivated. Reactivate the account first.")
+    with audited():
+        if totp:
+            Authenticator.objects.filter(user=user).delete()
+        log_event(actor, "user.reset_sign_in", user=user, totp=totp)
+    return password_links.link_for(user)
+
+
+def set_password_by_link(*, key: str, password: str) -> User:
+    """The new password ends the link, and every sign-in from before it."""
+    user = password_links.user_for(key)
+    user.set_password(password)
+    with audited():
+        # Hashing is slow, and meanwhile someone else may have used the link.
+        password_links.user_for(key)
+        user.save(update_fields=["password"])
+        log_event(Actor(user), "user.set_password", user=user)
+    return user
 
 
 def set_active(*, actor: Actor | System, user: User, active: bool) -> None:

@@ -1,0 +1,44 @@
+"""From an empty or older data folder to one that can be served."""
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError, connections
+
+from memoryportal.server.address import CannotServe
+from policies.management.base import migrate
+
+
+def prepare() -> None:
+    try:
+        django.setup()
+        migrate()
+    except ImproperlyConfigured as error:
+        raise CannotServe(str(error)) from error
+    except OperationalError as error:
+        detail = f"Cannot use the database. Check DATABASE_URL and the data folder. {error}"
+        raise CannotServe(detail) from error
+
+
+def greeting(port: int, *, demo: bool) -> list[str]:
+    """What to print once the portal answers."""
+    lines = [
+        f"Memory Portal is at {settings.PUBLIC_URL}",
+        f"Listening on port {port}, with its data in {settings.DATA_FOLDER}",
+    ]
+    next_steps = _fill_demo() if demo else _first_run()
+    connections.close_all()
+    return [*lines, "", *next_steps] if next_steps else lines
+
+
+def _fill_demo() -> list[str]:
+    from memoryportal.demo import fill
+
+    return fill()
+
+
+def _first_run() -> list[str]:
+    from policies.actions.accounts import first_run_link
+
+    link = first_run_link()
+    return ["Create the first account with this one-time link:", f"  {link}"] if link else []

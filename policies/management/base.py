@@ -1,0 +1,39 @@
+"""What commands share: a database that is ready, and refusals as plain errors."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from policies.errors import Refusal
+
+
+class PortalCommand(BaseCommand):
+    """Works on a data folder that was never served."""
+
+    # They would import every page, which takes longer than the command does.
+    requires_system_checks = []
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if _is_behind():
+            migrate()
+        try:
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(refusal.detail) from refusal
+
+
+def migrate() -> None:
+    call_command("migrate", interactive=False, verbosity=0)
+    call_command("createcachetable", verbosity=0)
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        for file in database.parent.glob(f"{database.name}*"):
+            file.chmod(0o600)
+
+
+def _is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
