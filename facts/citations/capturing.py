@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from . import whole_files
-from .evidence import MAX_CHARACTERS, MAX_TWINS, Evidence, Twin
+from .evidence import MAX_CHARACTERS, MAX_CROWD_PATHS, MAX_TWINS, SKETCH, Evidence, Twin
 from .matching import MAX_PLACES
 from .parsing import Citation, InvalidCitation, check_lines, tree_path
 from .scanning import scan
-from .source import Source, is_binary, short_hash
+from .source import Sketch, Source, is_binary, short_hash
 from .trees import Tree
 
 
@@ -40,6 +40,7 @@ def excerpt(source: Source, start: int, end: int) -> Evidence:
         source.context(span),
         source.edges(offsets[span.first], offsets[span.stop]),
         source.in_long_string(start, end),
+        sketch=Sketch.of(set(source.hashes), SKETCH // 2),
     )
 
 
@@ -104,7 +105,10 @@ class _Census:
         """Keep the twins that are easiest to mistake for the citation."""
         context, home = self.evidence.context, short_hash(self.evidence.path.encode())
         ranked = sorted(self.twins, key=lambda t: (t.path != home, -context.likeness(t.context)))
-        others = [round(100 * context.likeness(twin.context)) for twin in ranked[MAX_TWINS:]]
+        kept, others = ranked[:MAX_TWINS], ranked[MAX_TWINS:]
         return replace(
-            self.evidence, twins=tuple(ranked[:MAX_TWINS]), crowd=max(others, default=None)
+            self.evidence,
+            twins=tuple(kept),
+            crowd=max((round(100 * context.likeness(t.context)) for t in others), default=None),
+            crowd_paths=tuple(dict.fromkeys(twin.path for twin in others))[:MAX_CROWD_PATHS],
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .evidence import Evidence
 from .parsing import MAX_LINES
-from .source import Context, Source, Span, rows_of, short_hash
+from .source import Context, Source, Span, line_hashes, rows_of, short_hash
 
 # Fuzzy matching is quadratic, and this much of a region is enough to recognise it.
 _COMPARED_BYTES = 2_000
@@ -94,7 +94,7 @@ class _Finder:
             return False
         text = self.text_likeness(span)
         if self.source.path != self.evidence.path:
-            return text >= ALIKE and context >= 0.25
+            return text >= ALIKE and context >= (ALIKE if self.evidence.twins else 0.25)
         # The less is left of the text, the more must be left of its surroundings.
         is_replacement = span in self.gaps() and context >= 0.5
         return is_replacement or (text >= 0.4 and text + context >= 0.85)
@@ -104,18 +104,12 @@ class _Finder:
         before, after, _ = self.evidence.context
         if self.source.keys[span.first : span.stop] == self.evidence.keys:
             return True
-        cited = set(map(short_hash, self.evidence.keys))
+        cited = set(line_hashes(self.evidence.keys))
         if set(self.source.hashes[span.first : span.stop]) <= {*before, *after} - cited:
             return True
         here = short_hash(self.source.path.encode())
-        at_home = self.source.path == self.evidence.path
-        return any(
-            twin.context.likeness(found) > likeness
-            if at_home
-            else twin.context.likeness(found) >= likeness
-            for twin in self.evidence.twins
-            if twin.path == here
-        )
+        twins = (twin for twin in self.evidence.twins if twin.path == here)
+        return any(twin.context.likeness(found) > likeness for twin in twins)
 
     def _by_text(self) -> Iterator[int]:
         from rapidfuzz import fuzz, process

@@ -2,18 +2,19 @@
 
 import re
 from base64 import b64decode, b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from .layout import normal_form
 from .parsing import InvalidCitation, check_lines, tree_path
-from .source import HASH_BYTES, REACH, SCOPES, Context, Hashes, squeeze
+from .source import HASH_BYTES, REACH, SCOPES, Context, Hashes, Sketch, squeeze
 
 VERSION = 1
 MAX_CHARACTERS = 40_000
 MAX_TWINS = 16
+MAX_CROWD_PATHS = 64
 SKETCH = 32
 _MAX_NUMBER = 10**9
 
@@ -38,11 +39,10 @@ class Evidence:
     twins: tuple[Twin, ...] = ()
     # With more twins than are kept: how alike, in percent, the closest of the others was.
     crowd: int | None = None
-    # Of a whole file: its digest, some of its lines' hashes, the number of its distinct lines,
-    # and the hashed paths of the files that already resembled it.
+    crowd_paths: Hashes = ()  # and, as far as they fit, the hashed paths of their files
+    sketch: Sketch = Sketch((), 0)  # noqa: RUF009
+    # Of a whole file: its digest, and the hashed paths of the files that already resembled it.
     content: str = ""
-    sketch: Hashes = ()
-    size: int = 0
     lookalikes: Hashes = ()
 
     @cached_property
@@ -62,12 +62,11 @@ class Evidence:
 
     def to_json(self) -> dict[str, object]:
         place = {"version": VERSION, "path": self.path, "start": self.start, "end": self.end}
+        place |= {"sketch": _pack(self.sketch.sample), "size": self.sketch.size}
         if self.start is None:
             return {
                 **place,
                 "content": self.content,
-                "sketch": _pack(self.sketch),
-                "size": self.size,
                 "lookalikes": _pack(self.lookalikes),
             }
         return {
@@ -78,46 +77,51 @@ class Evidence:
             "literal": self.literal,
             "twins": [[twin.path, twin.line, _pack_context(twin.context)] for twin in self.twins],
             "crowd": self.crowd,
+            "crowd_paths": _pack(self.crowd_paths),
         }
 
     @classmethod
-    def from_json(cls, stored: object) -> Self:
+    def from_json(cls, stored: object) -> "Evidence":
         """Clients upload evidence, so every field is checked and bounded."""
         if not isinstance(stored, dict) or _number(stored.get("version"), "version") != VERSION:
             raise _invalid("version")
         path = stored.get("path")
         if not isinstance(path, str) or tree_path(path) != path:
             raise _invalid("path")
-        if stored.get("start") is None:
-            evidence = cls(
-                path,
-                None,
-                None,
-                content=_text(stored.get("content"), "[0-9a-f]{32}", "content"),
-                sketch=_unpack(stored.get("sketch"), SKETCH, "sketch"),
-                size=_number(stored.get("size"), "size"),
-                lookalikes=_unpack(stored.get("lookalikes"), MAX_TWINS, "lookalikes"),
-            )
-        else:
-            start, end = _number(stored["start"], "start"), _number(stored.get("end"), "end")
-            check_lines(start, end)
-            crowd = stored.get("crowd")
-            evidence = cls(
-                path,
-                start,
-                end,
-                _lines(stored.get("lines"), end - start + 1),
-                _unpack_context(stored.get("context")),
-                _number(stored.get("edges"), "edges"),
-                stored.get("literal") is True,
-                _twins(stored.get("twins")),
-                None if crowd is None else _number(crowd, "crowd", 100),
-            )
-            if not evidence.keys:
-                raise _invalid("lines")
+        sample = _unpack(stored.get("sketch"), SKETCH, "sketch")
+        file = Evidence(
+            path, None, None, sketch=Sketch(sample, _number(stored.get("size"), "size"))
+        )
+        evidence = (_whole_file if stored.get("start") is None else _region)(file, stored)
         if evidence.to_json() != stored:
             raise _invalid("fields")
         return evidence
+
+
+def _whole_file(file: Evidence, stored: dict[str, object]) -> Evidence:
+    return replace(
+        file,
+        content=_text(stored.get("content"), "[0-9a-f]{32}", "content"),
+        lookalikes=_unpack(stored.get("lookalikes"), MAX_TWINS, "lookalikes"),
+    )
+
+
+def _region(file: Evidence, stored: dict[str, object]) -> Evidence:
+    start, end = _number(stored["start"], "start"), _number(stored.get("end"), "end")
+    check_lines(start, end)
+    crowd = stored.get("crowd")
+    return replace(
+        file,
+        start=start,
+        end=end,
+        lines=_lines(stored.get("lines"), end - start + 1),
+        context=_unpack_context(stored.get("context")),
+        edges=_number(stored.get("edges"), "edges"),
+        literal=stored.get("literal") is True,
+        twins=_twins(stored.get("twins")),
+        crowd=None if crowd is None else _number(crowd, "crowd", 100),
+        crowd_paths=_unpack(stored.get("crowd_paths"), MAX_CROWD_PATHS, "crowd_paths"),
+    )
 
 
 def _invalid(field: str) -> InvalidCitation:
@@ -143,7 +147,7 @@ def _lines(value: object, count: int) -> tuple[str, ...]:
     if not isinstance(value, list) or len(value) != count:
         raise _invalid("lines")
     lines = tuple(_text(line, r"[^\n\x00\ud800-\udfff]*", "lines") for line in value)
-    if sum(map(len, lines)) > MAX_CHARACTERS:
+    if sum(map(len, lines)) > MAX_CHARACTERS or not any(squeeze("\n".join(lines).encode())):
         raise _invalid("lines")
     return lines
 

@@ -28,33 +28,10 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_COMMENT_LINE = re.compile(r"(#:?|//[/!]?|\*) +(?=\S)")
+_COMMENT_LINE = re.compile(r"(#:?|//[/!]?|\*(?= )) *(?=\S)")
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
-_INFIX = frozenset(
-    [
-        ".",
-        "?",
-        "+",
-        "/",
-        "%",
-        "|",
-        "||",
-        "&&",
-        "==",
-        "!=",
-        "===",
-        "!==",
-        "=",
-        "=>",
-        "->",
-        "+=",
-        "and",
-        "or",
-    ]
-)
-_KEYWORDS = frozenset(
-    ["return", "yield", "in", "not", "and", "or", "if", "else", "is", "assert", "await"]
-)
+_INFIX = frozenset(". ? + / % | || && == != === !== = => -> += and or".split())  # noqa: SIM905
+_KEYWORDS = frozenset("return yield in not and or if else is assert await".split())  # noqa: SIM905
 _SPACE = " \t\r\f\v"
 
 
@@ -180,7 +157,13 @@ def _makes_a_tuple(tokens: list[tuple[str, str]]) -> bool:
 
 
 def _spell(tokens: list[tuple[str, str]], code: bool) -> str:
-    words = [(gap, " ".join(t.split()) if _is_comment(t) else t) for gap, t in tokens]
+    words = [(gap, _plain_comment(t, code) if _is_comment(t) else t) for gap, t in tokens]
     if code:
         return " ".join(token for _, token in words)
     return "".join((" " if gap else "") + token for gap, token in words).lstrip(" ")
+
+
+def _plain_comment(comment: str, code: bool) -> str:
+    """Formatters of code add a space after the marker."""
+    text = " ".join(comment.split())
+    return re.sub(r"^(#+|//+) ", r"\1", text) if code else text

@@ -8,10 +8,11 @@ from enum import StrEnum
 from . import whole_files
 from .edits import ALIKE, Edit, find_edit
 from .evidence import Evidence
-from .matching import MAX_PLACES, Place, heir, places
+from .matching import MAX_PLACES, Place, places
 from .scanning import scan
-from .source import Source
+from .source import REACH, Source, line_hashes
 from .trees import Tree
+from .twins import heir
 
 # With this much of its surroundings in the cited file, a region is not looked for elsewhere.
 _SETTLED = 0.6
@@ -90,11 +91,10 @@ class _Search:
             if self.heir and self._likeness(self.heir) >= _SETTLED:
                 self.settled = True
                 return
-        self.edit = find_edit(source, self.evidence)
-        if (self.edit and self.edit.text >= ALIKE and self.edit.context >= _SETTLED) or (
-            self.heir and not self.evidence.twins and self._likeness(self.heir) > 0
-        ):
-            self.settled = True
+        self.edit = edit = find_edit(source, self.evidence)
+        edited_in_place = edit and edit.text >= ALIKE and edit.context >= _SETTLED
+        only_copy = self.heir and not self.evidence.twins and self._likeness(self.heir) > 0
+        self.settled = bool(edited_in_place or only_copy)
 
     def wanted_line(self) -> bytes:
         return max(self.evidence.keys, key=len)
@@ -103,7 +103,7 @@ class _Search:
         if self.heir:
             return ()
         before, after, _ = self.evidence.context
-        return {*before, *after, *Source("", b"\n".join(self.evidence.keys[:8])).hashes} - {0}
+        return {*before, *after, *line_hashes(self.evidence.keys[:REACH])} - {0}
 
     def visit(self, source: Source, votes: int) -> None:
         if source.path == self.evidence.path:

@@ -1,20 +1,15 @@
-"""Find the cited text unedited, and tell the cited place from its twins."""
+"""Find the places in a file where the cited text stands, in any layout."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from .evidence import Evidence, Twin
+from .evidence import Evidence
 from .layout import ends_in_comment, normal_form
-from .source import Context, Source, Span, short_hash, skeleton
+from .source import RENAMED, Context, Source, Span, skeleton
 
 MAX_PLACES = 1_000
-_SAME_FILE = 0.3
-# These two only break ties between places whose surroundings are equal.
-_SAME_ORDER = 0.002
-_SAME_LINE = 0.001
 
 
 class Place(NamedTuple):
@@ -22,7 +17,8 @@ class Place(NamedTuple):
     start: int
     end: int
     context: Context
-    intact: bool = True
+    intact: bool
+    in_like_file: bool  # the file has most of what the cited file had
 
 
 def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[Place]:
@@ -31,64 +27,14 @@ def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[
     if rewrapped and not evidence.literal:
         spans = dict(islice(_rewrapped(source, evidence), MAX_PLACES)) | spans
     found = []
+    is_alike = bool(spans) and evidence.sketch.overlap(set(source.hashes)) >= RENAMED
     for span, whole_lines in sorted(spans.items()):
         start, end = source.line_range(span)
         intact = not whole_lines or _reads_the_same(source.text(start, end), evidence)
         if intact or source.keys[span.first : span.stop] == evidence.keys:
             start, end = _with_margins(source, start, end, evidence)
-            found.append(Place(source.path, start, end, source.context(span), intact))
+            found.append(Place(source.path, start, end, source.context(span), intact, is_alike))
     return found
-
-
-def heir(evidence: Evidence, found: Sequence[Place]) -> Place | None:
-    """Pair the old places with today's, best pairs first, and return the citation's partner."""
-    own = Twin(short_hash(evidence.path.encode()), evidence.start or 0, evidence.context)
-    olds = [*evidence.twins, own]  # last, so that a twin wins a tie
-    taken_olds, taken_places = set(), set()
-    for _, old, new in sorted(_pairs(olds, found)):
-        if old in taken_olds or new in taken_places:
-            continue
-        if olds[old] is own and _stands_out(evidence, found[new]):
-            return found[new]
-        if olds[old] is not own:
-            taken_olds.add(old)
-            taken_places.add(new)
-    return None
-
-
-def _pairs(olds: list[Twin], found: Sequence[Place]) -> Iterator[tuple[float, int, int]]:
-    news = [Twin(short_hash(place.path.encode()), place.start, place.context) for place in found]
-    old_ranks, new_ranks = _ranks(olds), _ranks(news)
-    for i, old in enumerate(olds):
-        for j, new in enumerate(news):
-            score = old.context.likeness(new.context)
-            if old.path == new.path:
-                score += _SAME_FILE + _SAME_LINE * (old.line == new.line)
-            yield -score - _SAME_ORDER * (old_ranks[i] == new_ranks[j]), i, j
-
-
-def _ranks(twins: list[Twin]) -> dict[int, tuple[int, int]]:
-    """Each place's position among those in its file, and how many those are."""
-    totals = Counter(twin.path for twin in twins)
-    seen: Counter[int] = Counter()
-    ranks = {}
-    for index, twin in sorted(enumerate(twins), key=lambda item: item[1].line):
-        seen[twin.path] += 1
-        ranks[index] = (seen[twin.path], totals[twin.path])
-    return ranks
-
-
-def _stands_out(evidence: Evidence, place: Place) -> bool:
-    """Text that was common needs its surroundings to vouch for it."""
-    if not evidence.twins:
-        return True
-    likeness = evidence.context.likeness(place.context)
-    home = short_hash(evidence.path.encode())
-    if place.path == evidence.path and (evidence.crowd is None or evidence.twins[-1].path != home):
-        return True
-    if evidence.crowd is None:
-        return likeness > 0
-    return round(100 * likeness) > evidence.crowd or (likeness == 1 and place.path == evidence.path)
 
 
 def _reads_the_same(lines: list[str], evidence: Evidence) -> bool:

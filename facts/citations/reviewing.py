@@ -127,10 +127,10 @@ def _judge(steps: list[_Step]) -> Review | None:
             return Review("out_of_sync", _places(movers), _places(stale), (old, new))
     untouched = _places(step for step in steps if not step.is_edited)
     for old, new in longest_first:
-        if all((old, new) in swaps[step] for step in edited):
-            # One edit is in step too when it completes a change that was left half done.
-            if sum(holds(step.new, new, edited[0].new) for step in steps) > 1:
-                return Review("in_step", _places(edited), untouched, (old, new))
+        # One edit is in step too when it completes a change that was left half done.
+        is_shared = sum(holds(step.new, new, edited[0].new) for step in steps) > 1
+        if is_shared and all((old, new) in swaps[step] for step in edited):
+            return Review("in_step", _places(edited), untouched, (old, new))
     return Review("evidence_edited", _places(edited), untouched)
 
 

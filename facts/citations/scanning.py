@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Protocol
 
-from .source import Source, is_binary, short_hashes, squeeze
+from .source import Source, is_binary, loosely, short_hashes
 from .trees import Tree
 
 # A line that many files share points at none of them.
@@ -30,7 +30,7 @@ def scan(tree: Tree, seekers: Iterable[Seeker]) -> None:
     by_hash: dict[int, list[Seeker]] = defaultdict(list)
     for seeker in seekers:
         if line := seeker.wanted_line():
-            by_line[line].append(seeker)
+            by_line[loosely(line)[0]].append(seeker)
         for number in set(seeker.wanted_hashes()):
             by_hash[number].append(seeker)
     if not by_line and not by_hash:
@@ -38,7 +38,7 @@ def scan(tree: Tree, seekers: Iterable[Seeker]) -> None:
     lines, hashes = set(by_line), set(by_hash)
     seen: dict[int, int] = defaultdict(int)
     for path, data in _texts(tree):
-        keys = squeeze(data)
+        keys = loosely(data)
         votes: dict[Seeker, int] = defaultdict(int)
         for number in hashes.intersection(short_hashes(keys)) if hashes else ():
             seen[number] += 1

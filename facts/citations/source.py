@@ -16,9 +16,13 @@ REACH = 8
 SCOPES = 3
 EDGE = 24
 HASH_BYTES = 3
+# As in git, a file that keeps half of its content under a new name was renamed.
+RENAMED = 0.5
 _MASK = 256**HASH_BYTES - 1
 _WEIGHTS = [1 / (distance + 2) for distance in range(REACH)]
 _SCOPE_WEIGHTS = (0.8, 0.3, 0.2)
+_SPACE = b" \t\r\f\v"
+_ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _SCOPE_SEARCH = 400
 _SCOPE_NAME = re.compile(rb"[\w@$<\[\"'.-](?:unc\([^)]*\))?[^(]*(?:\([\"'`][^,]*)?")
 
@@ -39,7 +43,16 @@ def is_binary(data: bytes) -> bool:
 
 def squeeze(data: bytes) -> list[bytes]:
     """Each line without its white space."""
-    return data.removeprefix(BOM_UTF8).translate(None, b" \t\r\f\v").split(b"\n")
+    return data.removeprefix(BOM_UTF8).translate(None, _SPACE).split(b"\n")
+
+
+def loosely(data: bytes) -> list[bytes]:
+    """Squeezed lines that also ignore the choice of quotes, for recognising surroundings."""
+    return data.removeprefix(BOM_UTF8).translate(_ONE_QUOTE, _SPACE).split(b"\n")
+
+
+def line_hashes(keys: Sequence[bytes]) -> Hashes:
+    return tuple(short_hashes(loosely(b"\n".join(keys)))) if keys else ()
 
 
 def skeleton(key: bytes) -> bytes:
@@ -72,6 +85,22 @@ class Context(NamedTuple):
         return shared / total if total else 0.0
 
 
+class Sketch(NamedTuple):
+    """A sample of a file's distinct lines, and their number: enough to know it by another name."""
+
+    sample: Hashes
+    size: int
+
+    @classmethod
+    def of(cls, hashes: set[int], length: int) -> "Sketch":
+        return cls(tuple(sorted(hashes)[:length]), len(hashes))
+
+    def overlap(self, hashes: set[int]) -> float:
+        """About how much of the larger file the two have in common."""
+        kept = len(hashes.intersection(self.sample)) / max(len(self.sample), 1)
+        return kept * self.size / max(self.size, len(hashes), 1)
+
+
 class Span(NamedTuple):
     """Rows `first` up to `stop` of a Source. Rows count only the lines that are not blank."""
 
@@ -94,7 +123,7 @@ class Source:
 
     @cached_property
     def hashes(self) -> Hashes:
-        return tuple(short_hashes(self.keys))
+        return line_hashes(self.keys)
 
     def text(self, start: int, end: int) -> list[str]:
         return [line.rstrip(b"\r").decode(errors="replace") for line in self.lines[start - 1 : end]]
@@ -153,7 +182,7 @@ class Source:
                 break
             if indents[above] < indent and (name := _SCOPE_NAME.match(self.keys[above])):
                 indent = indents[above]
-                found.append(short_hash(name[0]))
+                found.append(short_hash(name[0].translate(_ONE_QUOTE)))
         # The outer blocks name a place; the inner `if` and `try` are among the near lines anyway.
         return tuple(found[-SCOPES:])
 

@@ -18,22 +18,7 @@ _SETTING = re.compile(r"[:=][ \t]*([\w./@+-]+)[ \t]*(?:#.*)?$", re.MULTILINE)
 _SWITCH = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _DECLARING = frozenset(
-    [
-        "const",
-        "let",
-        "var",
-        "val",
-        "final",
-        "static",
-        "public",
-        "private",
-        "export",
-        "int",
-        "bool",
-        "self",
-        "this",
-        "return",
-    ]
+    "const let var val final static public private export int bool self this return".split()  # noqa: SIM905
 )
 
 

@@ -5,11 +5,15 @@ from dataclasses import replace
 from hashlib import sha256
 
 from .evidence import MAX_TWINS, SKETCH, Evidence
-from .source import is_binary, short_hash, short_hashes, squeeze
+from .source import (
+    RENAMED,
+    Sketch,
+    is_binary,
+    short_hash,
+    short_hashes,
+    squeeze,
+)
 from .trees import Tree
-
-# As in git, a file that keeps half of its content under a new name was renamed.
-_RENAMED = 0.5
 
 
 def _fingerprint(data: bytes) -> tuple[bytes, set[int]]:
@@ -26,8 +30,7 @@ def _digest(content: bytes) -> str:
 
 def describe(path: str, data: bytes) -> Evidence:
     content, hashes = _fingerprint(data)
-    sketch = tuple(sorted(hashes)[:SKETCH])
-    return Evidence(path, None, None, content=_digest(content), sketch=sketch, size=len(hashes))
+    return Evidence(path, None, None, content=_digest(content), sketch=Sketch.of(hashes, SKETCH))
 
 
 def with_lookalikes(tree: Tree, files: Sequence[Evidence]) -> list[Evidence]:
@@ -51,7 +54,7 @@ def _resembling(tree: Tree, files: Sequence[Evidence]) -> list[list[str]]:
     found: list[list[tuple[float, bool, str]]] = [[] for _ in files]
     index: dict[int | str, list[int]] = {}
     for number, file in enumerate(files):
-        for mark in (file.content, *file.sketch):
+        for mark in (file.content, *file.sketch.sample):
             index.setdefault(mark, []).append(number)
     marks = set(index)
     for path, data in tree.read_many(tree.paths() if files else ()):
@@ -60,13 +63,8 @@ def _resembling(tree: Tree, files: Sequence[Evidence]) -> list[list[str]]:
         shared = marks.intersection(hashes) | marks.intersection([digest])
         for number in {number for mark in shared for number in index[mark]}:
             file = files[number]
-            score = 2.0 if digest == file.content else _overlap(file, hashes)
-            if score >= _RENAMED and path != file.path:
+            score = 2.0 if digest == file.content else file.sketch.overlap(hashes)
+            if score >= RENAMED and path != file.path:
                 other_name = path.rpartition("/")[2] != file.path.rpartition("/")[2]
                 found[number].append((-score, other_name, path))
     return [[path for _, _, path in sorted(matches)] for matches in found]
-
-
-def _overlap(file: Evidence, hashes: set[int]) -> float:
-    kept = len(hashes.intersection(file.sketch)) / max(len(file.sketch), 1)
-    return kept * file.size / max(file.size, len(hashes), 1)

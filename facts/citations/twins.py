@@ -1,0 +1,111 @@
+"""Tell the cited place from its twins: the other places that held the same text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from .evidence import MAX_CROWD_PATHS, Evidence, Twin
+from .matching import Place
+from .source import short_hash
+
+_SAME_FILE = 0.3
+_AKIN_FILE = 0.1
+# These two only break ties between places whose surroundings are equal.
+_SAME_ORDER = 0.002
+_SAME_LINE = 0.001
+# Where a copy has been lost, this much of the surroundings must vouch for the one that is left.
+_ENOUGH = 1 / 3
+# The more the surroundings have changed, the clearer the lead over a lost twin has to be.
+_LEAD = 1 / 4
+
+
+def heir(evidence: Evidence, found: Sequence[Place]) -> Place | None:
+    """Pair the old places with today's, best pairs first, and return the citation's partner."""
+    return _Pairing(evidence, found).heir() if found else None
+
+
+class _Pairing:
+    def __init__(self, evidence: Evidence, found: Sequence[Place]) -> None:
+        self.evidence, self.found = evidence, found
+        self.home = short_hash(evidence.path.encode())
+        # The citation comes last, so that a twin wins a tie.
+        self.olds = [*evidence.twins, Twin(self.home, evidence.start or 0, evidence.context)]
+        self.own = len(evidence.twins)
+        self.news = [Twin(short_hash(at.path.encode()), at.start, at.context) for at in found]
+        self.old_ranks, self.new_ranks = _ranks(self.olds), _ranks(self.news)
+        known = {*evidence.crowd_paths, *(old.path for old in self.olds)}
+        fresh = {
+            new.path: at for new, at in zip(self.news, found, strict=True) if new.path not in known
+        }
+        self.renamed = {path for path, at in fresh.items() if at.in_like_file}
+        self.akin = {path for path, at in fresh.items() if _are_akin(at.path, evidence.path)}
+
+    def heir(self) -> Place | None:
+        scores = {
+            (old, new): self._score(old, new)
+            for old in range(len(self.olds))
+            for new in range(len(self.news))
+        }
+        partners: dict[int, int] = {}
+        for old, new in sorted(scores, key=scores.__getitem__, reverse=True):
+            is_free = old not in partners and new not in partners.values()
+            if is_free and (old != self.own or self._is_convincing(new)):
+                partners[old] = new
+        if self.own not in partners:
+            return None
+        new = partners[self.own]
+        lead = _LEAD * (1 - self.evidence.context.likeness(self.news[new].context))
+        lost = (old for old in range(self.own) if old not in partners)
+        is_contested = any(scores[old, new] > scores[self.own, new] - lead for old in lost)
+        return None if is_contested else self.found[new]
+
+    def _score(self, old_index: int, new_index: int) -> float:
+        old, new = self.olds[old_index], self.news[new_index]
+        score = old.context.likeness(new.context)
+        if old.path == new.path or (old.path == self.home and new.path in self.renamed):
+            score += _SAME_FILE + _SAME_LINE * (old.line == new.line)
+            score += _SAME_ORDER * (self.old_ranks[old_index] == self.new_ranks[new_index])
+        return score + _AKIN_FILE * (old.path == self.home and new.path in self.akin)
+
+    def _is_convincing(self, index: int) -> bool:
+        """Text that was common needs its surroundings to vouch for it."""
+        evidence, new = self.evidence, self.news[index]
+        if not evidence.twins:
+            return True
+        likeness = evidence.context.likeness(new.context)
+        at_home = new.path == self.home or new.path in self.renamed
+        if self._may_be_unrecorded_twin(self.home if at_home else new.path, likeness):
+            return False
+        if at_home:
+            none_lost = self.new_ranks[index][1] >= self.old_ranks[self.own][1]
+            return none_lost or likeness >= _ENOUGH
+        # A twin that fits as well may have been copied here.
+        rivals = (
+            twin.context.likeness(new.context) for twin in evidence.twins if twin.path != self.home
+        )
+        return likeness >= _ENOUGH and self._score(self.own, index) > max(rivals, default=0)
+
+    def _may_be_unrecorded_twin(self, path: int, likeness: float) -> bool:
+        crowd, paths = self.evidence.crowd, self.evidence.crowd_paths
+        if crowd is None or round(100 * likeness) > crowd:
+            return False
+        if path == self.home:
+            return path in paths and likeness < 1
+        return path in paths or len(paths) == MAX_CROWD_PATHS
+
+
+def _are_akin(path: str, other: str) -> bool:
+    """Whether two files share a folder or a name, as a file and its successor usually do."""
+    one, two = PurePosixPath(path.lower()), PurePosixPath(other.lower())
+    return one.parent == two.parent or one.stem == two.stem
+
+
+def _ranks(twins: list[Twin]) -> dict[int, tuple[int, int]]:
+    """Each place's position among those in its file, and how many those are."""
+    totals = Counter(twin.path for twin in twins)
+    seen: Counter[int] = Counter()
+    ranks = {}
+    for index, twin in sorted(enumerate(twins), key=lambda item: item[1].line):
+        seen[twin.path] += 1
+        ranks[index] = (seen[twin.path], totals[twin.path])
+    return ranks
