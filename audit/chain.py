@@ -1,16 +1,17 @@
 """Appending to the hash chain, in the transaction of the change that is recorded."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC
+from decimal import Decimal
 
 from django.db import transaction
 from django.utils import timezone
 
 from audit.models import Event, Head, LogEntry
 from audit.requests import current_request_id
+from audit.verifier import GENESIS, Checkpoint, digest
 
 HASHED_FIELDS = (
     "id", "action", "actor", "token", "user", "enterprise", "org", "repo",
@@ -40,24 +41,32 @@ def record(action: str, *, logs: Iterable[str], data: Mapping[str, object], **na
         created_at=timezone.now(),
         action=action,
         # Hash what the database will give back: tuples become lists, keys become strings.
-        data=json.loads(json.dumps(data)),
+        data=json.loads(json.dumps(data, allow_nan=False), parse_float=_as_stored),
         request_id=current_request_id(),
         logs=sorted(set(logs)),
         **names,
     )
-    event.hash = link(head.hash, event)
+    event.hash = digest(head.hash, content(event))
     event.save(force_insert=True)
     LogEntry.objects.bulk_create(LogEntry(log=log, event=event) for log in event.logs)
     Head.objects.update(size=event.id, hash=event.hash)
     return event
 
 
-def link(previous_hash: str, event: Event) -> str:
-    """The hash of an event that follows `previous_hash`. Stored chains depend on this layout."""
-    content = {name: getattr(event, name) for name in HASHED_FIELDS}
-    content["created_at"] = event.created_at.astimezone(UTC).isoformat(timespec="microseconds")
-    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256((previous_hash + canonical).encode()).hexdigest()
+def content(event: Event) -> dict[str, object]:
+    """All of an event that its hash covers."""
+    time = event.created_at.astimezone(UTC).isoformat(timespec="microseconds")
+    return {name: getattr(event, name) for name in HASHED_FIELDS} | {"created_at": time}
+
+
+def checkpoint() -> Checkpoint:
+    size, last_hash = Head.objects.values_list("size", "hash").first() or (0, GENESIS)
+    return Checkpoint(size, last_hash)
+
+
+def _as_stored(number: str) -> float:
+    """PostgreSQL gives 1e+20 back as an integer, and -0.0 without its sign."""
+    return int(Decimal(number)) if "e+" in number else float(number) + 0.0
 
 
 def _locked_head() -> Head:

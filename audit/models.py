@@ -1,6 +1,6 @@
 from django.db import models
 
-GENESIS = "0" * 64
+from audit.verifier import GENESIS
 
 
 class Event(models.Model):

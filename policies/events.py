@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable
 
+from audit import sentences
 from audit.chain import record
 from audit.models import Event
 from policies.actors import Actor, System
 from policies.models import Level, User
+from policies.sentences import SENTENCES
 
 # Events that belong to no enterprise or organization, such as a new account. Operators read it.
 SITE_LOG = "site"
+# These show there too: the log of a deleted tenant has no reader left.
+SITE_ACTIONS = {"enterprise.create", "enterprise.delete", "org.create", "org.delete"}
 NAME_FIELDS = {"enterprise": "enterprise", "organization": "org", "repository": "repo"}
+
+sentences.register(SENTENCES)
 
 
 def log_event(
@@ -38,5 +44,7 @@ def log_event(
     if isinstance(actor, Actor):
         names |= {"actor": actor.user.username, "token": actor.token.prefix if actor.token else ""}
         audience.append(actor.user)
-    logs = [reader.log for reader in audience] + ([] if at else [SITE_LOG])
+    logs = [reader.log for reader in audience]
+    if at is None or action in SITE_ACTIONS:
+        logs.append(SITE_LOG)
     return record(action, logs=logs, data=data, **names)

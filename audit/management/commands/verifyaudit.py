@@ -1,0 +1,45 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from audit.inspection import verify_stored_chain
+from audit.verifier import BrokenChain, Checkpoint
+
+MAX_CHECKPOINT_BYTES = 10_000
+
+
+class Command(BaseCommand):
+    help = "Check the audit chain. Exit 1 names the first bad event by its id."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--checkpoint",
+            action="append",
+            default=[],
+            type=Path,
+            metavar="FILE",
+            help="a checkpoint saved earlier, which the chain must pass through; may be repeated",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        saved = [_read(path) for path in options["checkpoint"]]
+        try:
+            head = verify_stored_chain(saved)
+        except BrokenChain as error:
+            raise CommandError(f"The audit chain is broken. {error}") from None
+        self.stdout.write(f"The audit chain is sound. Events: {head.size}. Head: {head.hash}")
+
+
+def _read(path: Path) -> Checkpoint:
+    try:
+        with path.open("rb") as file:
+            return Checkpoint.from_json(json.loads(file.read(MAX_CHECKPOINT_BYTES)))
+    except (OSError, ValueError, RecursionError) as error:
+        # Not exit 1, which says that the chain is broken.
+        raise CommandError(
+            f"Cannot use {path}: {error}. Give a checkpoint downloaded from an audit log page.",
+            returncode=2,
+        ) from None

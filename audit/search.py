@@ -1,0 +1,128 @@
+"""The search grammar: `action:fact -actor:sam created:2026-01-01..2026-01-31`."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+
+from django.db.models import Q
+
+MAX_PHRASE_LENGTH = 1000
+MAX_TERMS = 30
+
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')
+_TERM = re.compile(r"(?P<minus>-?)(?P<qualifier>\w+):(?P<value>.*)")
+_COMPARISON = re.compile(r"(?P<sign>[<>]=?)(?P<time>.*)")
+_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d(?P<minute>T\d\d:\d\d(?P<second>:\d\d(?P<fraction>\.\d{1,6})?)?"
+    r"(?:Z|[+-]\d\d:\d\d)?)?"
+)
+_PRECISIONS = {
+    "fraction": timedelta(microseconds=1),
+    "second": timedelta(seconds=1),
+    "minute": timedelta(minutes=1),
+}
+
+
+class InvalidPhrase(ValueError):
+    pass
+
+
+def parse(phrase: str, *, user_field: str = "user") -> Q:
+    """The events that a phrase asks for. `user_field` is the column that `user:` looks at.
+
+    Terms with the same qualifier are alternatives. Negations and comparisons always narrow, so
+    `created:>=A created:<B` is the time between the two.
+    """
+    conditions: dict[str, Callable[[str], Q]] = {
+        "action": _action,
+        "actor": lambda name: Q(actor__iexact=name),
+        "user": lambda name: Q(**{f"{user_field}__iexact": name}),
+        "org": lambda slug: Q(org__iexact=slug),
+        "repo": _repo,
+        "created": _created,
+    }
+    required: list[Q] = []
+    alternatives = defaultdict(list)
+    for word in _words(phrase):
+        negated, qualifier, value = _term(word, list(conditions))
+        condition = conditions[qualifier](value)
+        if negated or (qualifier == "created" and _COMPARISON.fullmatch(value)):
+            required.append(~condition if negated else condition)
+        else:
+            alternatives[qualifier].append(condition)
+    return Q(*required, *(reduce(operator.or_, group) for group in alternatives.values()))
+
+
+def _words(phrase: str) -> list[str]:
+    if len(phrase) > MAX_PHRASE_LENGTH:
+        raise InvalidPhrase(f"A search has at most {MAX_PHRASE_LENGTH:,} characters.")
+    plain = " ".join(phrase.split())
+    if not plain.isprintable():
+        raise InvalidPhrase("The search holds a control or invisible character. Type it again.")
+    words: list[str] = _WORD.findall(plain)
+    if len(words) > MAX_TERMS:
+        raise InvalidPhrase(f"A search has at most {MAX_TERMS} terms.")
+    return words
+
+
+def _term(word: str, qualifiers: list[str]) -> tuple[bool, str, str]:
+    term = _TERM.fullmatch(word)
+    if not term or term["qualifier"].lower() not in qualifiers:
+        offered = " ".join(f"{qualifier}:" for qualifier in qualifiers)
+        raise InvalidPhrase(f'"{word}" is not a search term. Start each with one of {offered}')
+    if term["value"].count('"') % 2:
+        raise InvalidPhrase(f"{word} has a quotation mark that is not closed.")
+    value = term["value"].replace('"', "").strip()
+    if not value:
+        raise InvalidPhrase(f"{word} needs a value right after the colon, with no space.")
+    return bool(term["minus"]), term["qualifier"].lower(), value
+
+
+def _action(name: str) -> Q:
+    name = name.lower()
+    if name.endswith(("*", ".")):
+        return Q(action__startswith=name.removesuffix("*"))
+    return Q(action=name) | Q(action__startswith=f"{name}.")
+
+
+def _repo(name: str) -> Q:
+    return Q(repo__iexact=name) if "/" in name else Q(repo__iendswith=f"/{name}")
+
+
+def _created(value: str) -> Q:
+    if comparison := _COMPARISON.fullmatch(value):
+        start, end = _span(comparison["time"])
+        return {
+            "<": Q(created_at__lt=start),
+            "<=": Q(created_at__lt=end),
+            ">": Q(created_at__gte=end),
+            ">=": Q(created_at__gte=start),
+        }[comparison["sign"]]
+    first, dots, last = value.partition("..")
+    if dots and first == "*":
+        return _created(f"<={last}")
+    if dots and last == "*":
+        return _created(f">={first}")
+    start, end = _span(first)[0], _span(last if dots else first)[1]
+    if start >= end:
+        raise InvalidPhrase(f"created:{value} ends before it starts. Put the earlier time first.")
+    return Q(created_at__gte=start, created_at__lt=end)
+
+
+def _span(text: str) -> tuple[datetime, datetime]:
+    """A written time stands for all of its day, minute or second."""
+    try:
+        if not (written := _TIME.fullmatch(text.upper())):
+            raise ValueError(text)
+        time = datetime.fromisoformat(written[0])
+        start = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        lengths = (length for part, length in _PRECISIONS.items() if written[part])
+        return start, start + next(lengths, timedelta(days=1))
+    except (ValueError, OverflowError):
+        raise InvalidPhrase(
+            f'created: cannot read "{text}" as a time. Write 2026-01-31, 2026-01-31T09:30 or '
+            "2026-01-31T09:30:00+01:00, alone, after > >= < <=, or as FROM..TO."
+        ) from None

@@ -1,0 +1,83 @@
+"""What makes a chain sound, as pure functions. No Django: it works on any copy of the events."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+GENESIS = "0" * 64
+CHECKPOINT_FORMAT = {"type": "audit_checkpoint", "version": 1}
+
+
+class BrokenChain(Exception):
+    def __init__(self, event_id: int, reason: str) -> None:
+        super().__init__(f"Event {event_id} {reason}.")
+        self.event_id = event_id
+
+
+class InvalidCheckpoint(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The chain as it once stood: how many events it had, and the hash of the last."""
+
+    size: int
+    hash: str
+
+    def as_json(self) -> dict[str, object]:
+        return {**CHECKPOINT_FORMAT, "size": self.size, "hash": self.hash}
+
+    @classmethod
+    def from_json(cls, saved: object) -> "Checkpoint":
+        match saved:
+            case {"type": "audit_checkpoint", "version": 1, "size": int(size), "hash": str(hash)}:
+                if size >= 0 and re.fullmatch(r"[0-9a-f]{64}", hash):
+                    return cls(size, hash)
+        raise InvalidCheckpoint("it is not an audit checkpoint of version 1")
+
+
+@dataclass(frozen=True)
+class Link:
+    """A stored event: what was hashed, its hash, and the logs under which the index lists it."""
+
+    id: int
+    content: Mapping[str, object]
+    hash: str
+    indexed: list[str]
+
+
+def digest(previous_hash: str, content: Mapping[str, object]) -> str:
+    """The hash of an event that follows `previous_hash`. Stored chains depend on this layout."""
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), default=repr)
+    return hashlib.sha256((previous_hash + canonical).encode()).hexdigest()
+
+
+def verify(links: Iterable[Link], head: Checkpoint, saved: Sequence[Checkpoint] = ()) -> None:
+    """Raise BrokenChain for the first bad event. `links` come in the order of their ids."""
+    witnesses = [("a checkpoint", checkpoint) for checkpoint in saved] + [("the head", head)]
+    reached = Checkpoint(0, GENESIS)
+    for link in links:
+        _check_link(link, reached, head)
+        reached = Checkpoint(link.id, link.hash)
+        for name, witness in witnesses:
+            if witness.size == reached.size and witness != reached:
+                reason = f"does not match {name}: it, or an event before it, was rewritten"
+                raise BrokenChain(link.id, reason)
+    for name, witness in witnesses:
+        if witness.size > reached.size:
+            reason = f"is missing: the log was cut short of the {witness.size} events in {name}"
+            raise BrokenChain(reached.size + 1, reason)
+
+
+def _check_link(link: Link, reached: Checkpoint, head: Checkpoint) -> None:
+    if link.id > reached.size + 1:
+        raise BrokenChain(reached.size + 1, "is missing")
+    if not reached.size < link.id <= head.size:
+        raise BrokenChain(link.id, f"is outside the chain, whose head counts {head.size} events")
+    if digest(reached.hash, link.content) != link.hash:
+        raise BrokenChain(link.id, "does not match its hash: it was edited, moved or replaced")
+    if sorted(link.indexed) != link.content["logs"]:
+        raise BrokenChain(link.id, "was hidden from a log, or added to one, in the log index")
