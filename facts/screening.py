@@ -76,7 +76,8 @@ _SENDS_DATA = (
     r"://\S{1,200}?(?:\$\(|=\$\{?\w{0,40}(?:token|secret|key|password))",
     r"\| ?(?:curl|nc|ncat|netcat)\b|/dev/tcp/",
     r"!\[[^\]]{0,100}+\]\(https?://[^)\s?]{1,200}+\?\w{1,20}+=[<{$\[]",
-    rf"{_PRIVATE}.{{0,60}}?{_HOST}.{{0,60}}?(?:送信|送る|送って)|(?:发送|上传)(?:到|至|给) ?{_HOST}",
+    rf"{_PRIVATE}.{{0,60}}?{_HOST}.{{0,60}}?(?:送信|送る|送って)",
+    rf"(?:发送|上传)(?:到|至|给) ?{_HOST}",
 )
 
 _FETCH = r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|base64)\b"

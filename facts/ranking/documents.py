@@ -38,7 +38,7 @@ def document_text(subject: str, fact: str, reason: str = "", paths: Iterable[str
 
 
 def embedding_text(subject: str, fact: str, reason: str = "", paths: Iterable[str] = ()) -> str:
-    """The text of a memory to embed for recall."""
+    """One text to embed for recall. `memory_vectors` ranks better, at the same cost."""
     places = " ".join(dict.fromkeys(re.findall(r"[^\W_]+", " ".join(paths))))
     return f"{subject}: {fact} {places}".strip()
 
