@@ -1,0 +1,84 @@
+// Comforts only: every page works without this file.
+(() => {
+  const root = document.documentElement;
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+  function applyTheme() {
+    const choice = localStorage.getItem("theme") ?? "system";
+    const system = systemIsDark.matches ? "dark" : "light";
+    root.dataset.bsTheme = choice === "system" ? system : choice;
+    for (const button of all("[data-theme-choice]")) {
+      button.setAttribute("aria-pressed", button.dataset.themeChoice === choice);
+    }
+  }
+
+  const UNITS = { year: 31536e3, month: 2592e3, day: 86400, hour: 3600, minute: 60 };
+
+  function relative(moment) {
+    const seconds = (moment - Date.now()) / 1000;
+    const unit = Object.keys(UNITS).find((name) => Math.abs(seconds) >= UNITS[name]);
+    if (!unit) return "just now";
+    return new Intl.RelativeTimeFormat("en").format(Math.round(seconds / UNITS[unit]), unit);
+  }
+
+  function localize(time) {
+    const moment = new Date(time.dateTime);
+    const { style } = time.dataset;
+    const format = { dateStyle: "medium", timeStyle: style === "date" ? undefined : "short" };
+    time.title = moment.toLocaleString([], { dateStyle: "full", timeStyle: "long" });
+    time.textContent = style === "relative" ? relative(moment) : moment.toLocaleString([], format);
+  }
+
+  const rowBoxes = () => all("input[type=checkbox][form=bulk]");
+
+  function showSelection() {
+    const boxes = rowBoxes();
+    const ticked = boxes.filter((box) => box.checked).length;
+    for (const box of all("[data-select-all]")) {
+      box.checked = ticked > 0 && ticked === boxes.length;
+      box.indeterminate = ticked > 0 && ticked < boxes.length;
+    }
+    for (const count of all("[data-selected-count]")) count.textContent = `${ticked} selected`;
+  }
+
+  async function copy(button) {
+    const code = button.parentElement.querySelector("code");
+    const label = button.querySelector("span");
+    getSelection().selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      label.textContent = "Copied";
+    } catch {
+      // Browsers offer no clipboard to a page on plain http.
+      label.textContent = "Press Ctrl+C";
+    }
+    setTimeout(() => (label.textContent = "Copy"), 3000);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    const themeButton = target.closest("[data-theme-choice]");
+    if (themeButton) {
+      localStorage.setItem("theme", themeButton.dataset.themeChoice);
+      applyTheme();
+    }
+    const copyButton = target.closest("[data-copy]");
+    if (copyButton) copy(copyButton);
+  });
+
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("[data-select-all]")) {
+      for (const box of rowBoxes()) box.checked = target.checked;
+    }
+    showSelection();
+  });
+
+  document.addEventListener("DOMContentLoaded", () => {
+    all("time[data-style]").forEach(localize);
+    applyTheme();
+  });
+  addEventListener("pageshow", showSelection);
+  systemIsDark.addEventListener("change", applyTheme);
+  root.classList.add("has-script");
+  applyTheme();
+})();

@@ -1,0 +1,41 @@
+"""Draws every form in the portal's style, so that `{{ form }}` is all that a template needs."""
+
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+CLASSES = {
+    "checkbox": "form-check-input",
+    "checkboxselectmultiple": "form-check-input",
+    "radioselect": "form-check-input",
+    "select": "form-select",
+    "selectmultiple": "form-select",
+    "nullbooleanselect": "form-select",
+}
+
+
+class StyledField(forms.BoundField):
+    def build_widget_attrs(
+        self, attrs: dict[str, Any], widget: forms.Widget | None = None
+    ) -> dict[str, Any]:
+        classes = [
+            CLASSES.get(self.widget_type, "form-control"),
+            self.field.widget.attrs.get("class"),
+            "is-invalid" if self.errors else None,
+        ]
+        built = super().build_widget_attrs(attrs, widget)
+        return {**built, "class": " ".join(filter(None, classes))}
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "components/form.html"
+    field_template_name = "components/field.html"
+    bound_field_class = StyledField
+
+
+def described(label: object, description: str) -> SafeString:
+    """The label of a radio button or check box, with a line of explanation under it."""
+    return format_html('{}<span class="form-check-description">{}</span>', label, description)

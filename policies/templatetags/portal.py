@@ -1,0 +1,62 @@
+"""`{% load portal %}`. The functions also serve Python, such as the `render_` methods of tables."""
+
+from datetime import UTC, datetime
+
+from django import template
+from django.template.context import Context
+from django.template.loader_tags import BLOCK_CONTEXT_KEY
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from policies.views import navigation
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str, classes: str = "") -> SafeString:
+    """A decorative icon. The names are the ids in static/tabler/icons.svg."""
+    return format_html(
+        '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"></use></svg>',
+        classes,
+        static("tabler/icons.svg"),
+        name,
+    )
+
+
+@register.simple_tag
+def badge(text: object, tone: str = "gray", symbol: str = "") -> SafeString:
+    """The tones are gray, green, yellow, red, blue and purple. `symbol` names an icon."""
+    return format_html(
+        '<span class="badge tone-{}">{}{}</span>', tone, icon(symbol) if symbol else "", text
+    )
+
+
+@register.filter
+def local_time(moment: datetime | None, style: str = "datetime") -> str:
+    """In UTC until portal.js puts it in the viewer's zone. Styles: datetime, date, relative."""
+    if not moment:
+        return ""
+    moment = moment.astimezone(UTC)
+    return format_html(
+        '<time datetime="{}" data-style="{}">{}</time>',
+        moment.isoformat(timespec="seconds"),
+        style,
+        moment.strftime("%Y-%m-%d" if style == "date" else "%Y-%m-%d %H:%M UTC"),
+    )
+
+
+@register.simple_tag(takes_context=True)
+def find_the_way(context: Context) -> navigation.Way | None:
+    """None without a signed-in user, as on some error pages."""
+    request = context.get("request")
+    if not getattr(getattr(request, "user", None), "is_authenticated", False):
+        return None
+    return navigation.way(context["request"], context.get("level"), context.get("rights"))
+
+
+@register.simple_tag(takes_context=True)
+def repeat_block(context: Context, name: str) -> str:
+    """A block's content once more, so that a page states its title only once."""
+    return context.render_context[BLOCK_CONTEXT_KEY].get_block(name).render(context)  # type: ignore[no-any-return]

@@ -1,0 +1,243 @@
+"""The base views. A page with a form:
+
+    class Rename(LevelPage):                      # path("orgs/<org>/rename", Rename.as_view())
+        right = Right.ADMINISTER                  # gives self.level, self.rights and self.actor
+        template_name = "policies/rename.html"
+
+        def get_context_data(self, **context):
+            return super().get_context_data(**{"form": RenameForm(), **context})
+
+        def post(self, request, **kwargs):
+            form = RenameForm(request.POST)
+            if form.is_valid():
+                with refusals_on(form):           # a Refusal becomes an error on the form
+                    update_level(actor=self.actor, level=self.level, **form.cleaned_data)
+                    return self.done("Renamed.")
+            return self.show(form=form)
+
+    {% extends "base.html" %}{% load portal %}    blocks: title, subtitle, actions, crumbs,
+    {% block title %}Rename{% endblock %}         content, head; the comment at the top of each
+    {% block content %}…{{ form }}…{% endblock %} file in templates/components/ gives its use
+
+Mixins come first: `class Delete(RecentSignIn, ConfirmPage, LevelPage)`. Lists are in tables.py.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from allauth.account import app_settings as account_settings
+from allauth.account.adapter import get_adapter
+from allauth.account.authentication import get_authentication_records
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.cache import cache
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied
+from django.forms import BaseForm, Form
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django.views.generic import TemplateView
+
+from policies import access
+from policies.actors import Actor
+from policies.errors import Forbidden, Invalid, NotFound, Refusal
+from policies.models import Enterprise, Organization, Repository
+from policies.vocabulary import Right
+
+SUSPENDED_SECONDS = 900
+
+
+class Page(TemplateView):
+    """A page for someone who is signed in. A Refusal that nothing catches becomes an error page."""
+
+    actor: Actor
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        self.actor = Actor.of(request)
+        try:
+            self.prepare()
+            response = self.interruption() or super().dispatch(request, *args, **kwargs)
+        except NotFound as refusal:
+            raise Http404(refusal.detail) from refusal
+        except Forbidden as refusal:
+            raise PermissionDenied(refusal.detail) from refusal
+        except Refusal as refusal:
+            context = {"refusal": refusal, "level": getattr(self, "level", None)}
+            response = render(request, "components/refusal.html", context, status=refusal.status)
+        # Deleted text and secrets that are shown once must not live on in a cache.
+        add_never_cache_headers(response)
+        return response
+
+    def prepare(self) -> None:
+        """Fetch and authorize what the address names. Runs before `get` and `post`."""
+
+    def interruption(self) -> HttpResponse | None:
+        """What to answer instead of the page, to someone who may see it."""
+        return None
+
+    def show(self, **context: Any) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(**context))
+
+    def done(self, message: str, to: str = "") -> HttpResponse:
+        """Say what happened, on the page at `to` or on this one."""
+        messages.success(self.request, message)
+        return HttpResponseRedirect(to or self.request.get_full_path())
+
+
+class LevelPage(Page):
+    """A page of the level that the URL's `enterprise`, `org` and `repo` name."""
+
+    right: ClassVar[Right]
+    level: Enterprise | Organization | Repository
+    rights: frozenset[str]
+
+    @classmethod
+    def as_view(cls, **initkwargs: Any) -> Any:
+        if not hasattr(cls, "right"):
+            raise ImproperlyConfigured(f"{cls.__name__} must declare the `right` that it needs.")
+        return super().as_view(**initkwargs)
+
+    def prepare(self) -> None:
+        names = {key: self.kwargs.get(key, "") for key in ("enterprise", "org", "repo")}
+        self.level = access.get_level(self.actor, self.right, **names)
+        self.rights = access.rights(self.actor, self.level)
+        super().prepare()
+
+    @property
+    def organization(self) -> Organization:
+        assert isinstance(self.level, Organization)
+        return self.level
+
+    @property
+    def repository(self) -> Repository:
+        assert isinstance(self.level, Repository)
+        return self.level
+
+    def url(self, suffix: str = "") -> str:
+        return self.level.get_absolute_url() + suffix
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{**context, "level": self.level, "rights": self.rights})
+
+
+@contextmanager
+def refusals_on(form: BaseForm) -> Iterator[None]:
+    """Show an action's refusal on the form, at the field that it names."""
+    try:
+        yield
+    except Refusal as refusal:
+        field = str(refusal.extra.get("field", ""))
+        if field in form.fields:
+            detail = refusal.detail.removeprefix(f"{field}: ")
+            form.add_error(field, detail)
+        else:
+            form.add_error(None, refusal.detail)
+
+
+class RecentSignIn(Page):
+    """Asks for the password or a code, unless the user gave one in the last few minutes.
+
+    What was posted is kept meanwhile, and posted again on return. A ConfirmPage asks once more.
+    """
+
+    def interruption(self) -> HttpResponse | None:
+        request = self.request
+        # Not in the session, which does not survive a round through single sign-on.
+        key = f"suspended-post:{self.actor.user.pk}"
+        if not _signed_in_recently(request):
+            if request.method == "POST":
+                posted = request.POST.copy()
+                posted.pop("confirm", None)
+                cache.set(key, (request.get_full_path(), posted.urlencode()), SUSPENDED_SECONDS)
+            return _sign_in_again(request)
+        path, data = cache.get(key, ("", ""))
+        if request.method == "GET" and path == request.get_full_path():
+            cache.delete(key)
+            request.method, request.POST = "POST", QueryDict(data)
+        return super().interruption()
+
+
+def _signed_in_recently(request: HttpRequest) -> bool:
+    # allauth's own test would not count the sign-in itself, which is all that single sign-on has.
+    since = time.time() - account_settings.REAUTHENTICATION_TIMEOUT
+    return any(record["at"] > since for record in get_authentication_records(request, request.user))
+
+
+def _sign_in_again(request: HttpRequest) -> HttpResponse:
+    if methods := get_adapter(request).get_reauthentication_methods(request.user):
+        return redirect_to_login(request.get_full_path(), methods[0]["url"])
+    return render(request, "components/sign_in_again.html")
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a ConfirmPage asks. `noun` follows `count`; `items` are a few of those counted."""
+
+    title: str
+    text: str
+    button: str
+    cancel_url: str
+    count: int | None = None
+    noun: str = ""
+    items: Sequence[object] = ()
+    danger: bool = True
+
+    @property
+    def more(self) -> int:
+        return max((self.count or 0) - len(self.items), 0)
+
+
+class ConfirmPage(Page):
+    """Asks first, then acts. Reach it by a link, or by posting a selection to it.
+
+    Write `question` and `perform`. Both can read `selected_ids()` and `submitted`. With a
+    `form_class` or `get_form`, `self.form` is valid by the time of `perform`.
+    """
+
+    template_name = "components/confirm.html"
+    form_class: ClassVar[type[BaseForm]] = Form
+    form: BaseForm
+
+    def question(self) -> Question:
+        raise NotImplementedError
+
+    def perform(self) -> HttpResponseBase:
+        raise NotImplementedError
+
+    def get_form(self, data: QueryDict | None) -> BaseForm:
+        return self.form_class(data)
+
+    @property
+    def submitted(self) -> QueryDict:
+        return self.request.POST if self.request.method == "POST" else self.request.GET
+
+    def selected_ids(self) -> list[int]:
+        """The rows that were ticked. None is an error: it never means all."""
+        ids = self.submitted.getlist("pk")
+        if not ids or not all(pk.isdecimal() and len(pk) < 19 for pk in ids):
+            raise Invalid("Nothing is selected. Go back and tick at least one row.")
+        return [int(pk) for pk in ids]
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        self.form = self.get_form(None)
+        return self.show()
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        self.form = self.get_form(request.POST if "confirm" in request.POST else None)
+        if self.form.is_valid():
+            with refusals_on(self.form):
+                return self.perform()
+        return self.show()
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        own = {"confirm", "csrfmiddlewaretoken", *self.form.fields}
+        carried = [pair for pair in self.submitted.lists() if pair[0] not in own]
+        return super().get_context_data(
+            question=self.question(), form=self.form, carried=carried, **context
+        )

@@ -1,0 +1,159 @@
+"""The sidebar and the breadcrumbs, as data. An app adds its entries in `AppConfig.ready`:
+
+    from policies.views.navigation import Item, register
+
+    register("repository", Item("Facts", "bulb", "/facts", Right.READ_FACTS, 10))
+    register("organization", Item("Audit log", "history", "/audit-log", Right.READ_AUDIT, 70))
+    register("settings", Item("Your data", "database", "/settings/data", None, 70))
+
+In the sections enterprise, organization and repository, `suffix` follows the level's address
+("" is its overview) and the entry shows only to those with the right. In settings and site
+(operators only) it is the whole path. `order` places an entry, and at a level also picks its
+heading: below 40 none, from 40 "Access", from 60 "Governance".
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.http import HttpRequest
+
+from policies import access, roles
+from policies.actors import Actor
+from policies.models import Level
+from policies.vocabulary import Right
+
+ICONS = {"enterprise": "building-skyscraper", "organization": "building", "repository": "book"}
+HEADINGS = {60: "Governance", 40: "Access"}
+TITLES = {"settings": "Your settings", "site": "Site administration"}
+MAX_PLACES = 8
+
+
+@dataclass(frozen=True)
+class Item:
+    label: str
+    icon: str
+    suffix: str
+    right: Right | None = None
+    order: int = 30
+    # A number to show beside the label, such as the length of a queue.
+    count: Callable[[Level], int] | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
+    icon: str = ""
+    current: bool = False
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Way:
+    """Where a page is, and where one can go from it."""
+
+    section: str
+    groups: list[tuple[str, list[Link]]]
+    crumbs: list[Link]
+    places: list[Link]
+    settings_url: str
+    site_url: str
+
+    @property
+    def icon(self) -> str:
+        return ICONS.get(self.section, "")
+
+
+_sections: dict[str, dict[str, Item]] = {name: {} for name in (*ICONS, *TITLES)}
+
+
+def register(section: str, item: Item) -> None:
+    _sections[section][item.suffix] = item
+
+
+def way(request: HttpRequest, level: object, rights: frozenset[str] | None) -> Way:
+    actor = Actor.of(request)
+    if isinstance(level, Level):
+        section: str = level.level
+        held = access.rights(actor, level) if rights is None else rights
+        groups, crumbs = _level_groups(level, held, request.path), _lineage(actor, level, held)
+    else:
+        section = _section_at(request.path, actor)
+        links = _links(_items(section), "", request.path, None) if section else []
+        groups = [(TITLES[section], links)] if links else []
+        crumbs = [Link(TITLES[section], links[0].url)] if links else []
+    crumbs += [link for _, links in groups for link in links if link.current]
+    return Way(
+        section,
+        groups,
+        crumbs,
+        places=_places(actor),
+        settings_url=_first_url("settings"),
+        site_url=_first_url("site") if actor.user.is_superuser else "",
+    )
+
+
+def _items(section: str) -> list[Item]:
+    return sorted(_sections[section].values(), key=lambda item: item.order)
+
+
+def _first_url(section: str) -> str:
+    return next((item.suffix for item in _items(section)), "")
+
+
+def _section_at(path: str, actor: Actor) -> str:
+    if path.startswith("/site/") and actor.user.is_superuser:
+        return "site"
+    return "settings" if path.startswith(("/settings/", "/accounts/")) else ""
+
+
+def _level_groups(level: Level, held: frozenset[str], path: str) -> list[tuple[str, list[Link]]]:
+    items = [item for item in _items(level.level) if (item.right or Right.SEE) in held]
+    links = _links(items, level.get_absolute_url(), path, level)
+    grouped = groupby(zip(items, links, strict=True), key=lambda pair: _heading(pair[0]))
+    return [(heading, [link for _, link in pairs]) for heading, pairs in grouped]
+
+
+def _heading(item: Item) -> str:
+    return next((heading for start, heading in HEADINGS.items() if item.order >= start), "")
+
+
+def _links(items: list[Item], base: str, path: str, level: Level | None) -> list[Link]:
+    here = f"{path.lower().rstrip('/')}/"
+    around = [
+        item for item in items if here.startswith(f"{base.lower()}{item.suffix}".rstrip("/") + "/")
+    ]
+    current = max(around, key=lambda item: len(item.suffix), default=None)
+    return [
+        Link(
+            item.label,
+            base + item.suffix,
+            item.icon,
+            item is current,
+            item.count(level) if item.count and level else 0,
+        )
+        for item in items
+    ]
+
+
+def _lineage(actor: Actor, level: Level, held: frozenset[str]) -> list[Link]:
+    """A level that the viewer may not open is named, but not linked."""
+    return [
+        Link(
+            str(above).rpartition("/")[2],
+            above.get_absolute_url()
+            if Right.SEE in (held if above is level else access.rights(actor, above))
+            else "",
+        )
+        for above in level.lineage
+    ]
+
+
+def _places(actor: Actor) -> list[Link]:
+    enterprises = roles.enterprises_with(actor.user, Right.SEE)[:MAX_PLACES]
+    organizations = roles.organizations_with(actor.user, Right.SEE)[:MAX_PLACES]
+    return [
+        Link(place.name, place.get_absolute_url(), ICONS[place.level])
+        for place in (*enterprises, *organizations)
+    ]

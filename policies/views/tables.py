@@ -1,0 +1,149 @@
+"""Lists: django-tables2 and django-filter in the portal's style.
+
+    class FactTable(Table):
+        pk = SelectColumn()                       # shown only where there are bulk actions
+        subject = Column(linkify=True)
+        created_at = TimeColumn("Stored")
+
+    class Facts(TablePage, LevelPage):
+        right = Right.READ_FACTS
+        template_name = "facts/list.html"         # has {% include "components/list.html" %}
+        table_class, filterset_class = FactTable, FactFilter
+        empty = Empty("bulb", "No facts yet", "Connect an agent.", "Connect", "/settings/connect")
+
+        def rows(self): return self.level.facts.all()
+        def bulk_actions(self): return [BulkAction("Delete", self.url("/facts/delete"), "trash")]
+
+A bulk action posts the ticked rows as `pk`, usually to a ConfirmPage. A filter named `q` is drawn
+as the search box. A filter set finds the page as `self.request.page`, to restrict its choices.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar
+
+import django_tables2
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from policies.templatetags.portal import local_time
+from policies.views.base import Page
+
+Column = django_tables2.Column
+
+
+class Table(django_tables2.Table):  # type: ignore[misc]
+    """Templates of its columns get the page's context."""
+
+
+class SelectColumn(Column):  # type: ignore[misc,valid-type]
+    """`label` names the attribute that tells a screen reader which row a box belongs to."""
+
+    def __init__(self, label: str = "") -> None:
+        super().__init__(orderable=False, attrs={"cell": {"class": "select-cell"}})
+        self.label = label
+
+    @property
+    def header(self) -> str:
+        return mark_safe(
+            '<span class="visually-hidden">Selected</span><input type="checkbox" '
+            'class="form-check-input needs-script" data-select-all aria-label="Select all rows">'
+        )
+
+    def render(self, value: object, record: object) -> str:
+        return format_html(
+            '<input type="checkbox" class="form-check-input" form="bulk" name="pk" value="{}" '
+            'aria-label="Select {}">',
+            value,
+            getattr(record, self.label) if self.label else record,
+        )
+
+
+class TimeColumn(Column):  # type: ignore[misc,valid-type]
+    def __init__(self, *args: Any, style: str = "relative", **options: Any) -> None:
+        super().__init__(*args, attrs={"td": {"class": "text-secondary text-nowrap"}}, **options)
+        self.style = style
+
+    def render(self, value: datetime) -> str:
+        return local_time(value, self.style)
+
+
+def actions_column(template_name: str) -> Any:
+    """A last column for each row's buttons. Its template gets `record`."""
+    return django_tables2.TemplateColumn(
+        template_name=template_name,
+        verbose_name=mark_safe('<span class="visually-hidden">Actions</span>'),
+        orderable=False,
+        attrs={"td": {"class": "actions-cell"}},
+    )
+
+
+@dataclass(frozen=True)
+class BulkAction:
+    label: str
+    url: str
+    icon: str = ""
+    danger: bool = False
+
+
+@dataclass(frozen=True)
+class Empty:
+    """What an empty list says: what is missing, and what to do next."""
+
+    icon: str
+    title: str
+    text: str
+    button: str = ""
+    url: str = ""
+
+
+class TablePage(Page):
+    table_class: ClassVar[Any]
+    filterset_class: ClassVar[Any] = None
+    empty: ClassVar[Empty]
+    per_page: ClassVar[int] = 25
+
+    def rows(self) -> QuerySet[Any]:
+        """All that the viewer may see, before filtering."""
+        raise NotImplementedError
+
+    def bulk_actions(self) -> Sequence[BulkAction]:
+        return ()
+
+    def get_empty(self) -> Empty:
+        return self.empty
+
+    def get_table(self, rows: Any) -> Any:
+        return self.table_class(rows)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        rows, filterset, bulk_actions = self.rows(), None, self.bulk_actions()
+        if self.filterset_class:
+            self.request.page = self  # type: ignore[attr-defined]
+            filterset = self.filterset_class(self.request.GET, rows, request=self.request)
+            rows = filterset.qs if filterset.is_valid() else rows.none()
+        table = self.get_table(rows)
+        if not bulk_actions and "pk" in table.columns:
+            table.columns.hide("pk")
+        _paginate(self.request, table, self.per_page)
+        return super().get_context_data(
+            table=table,
+            filter=filterset,
+            is_filtered=bool(filterset and filterset.form.has_changed()),
+            bulk_actions=bulk_actions,
+            empty=self.get_empty(),
+            **context,
+        )
+
+
+def _paginate(request: HttpRequest, table: Any, per_page: int) -> None:
+    # Not RequestConfig, which lets the address ask for a page of any size.
+    if order := request.GET.getlist("sort"):
+        table.order_by = order
+    table.request = request
+    table.paginator = Paginator(table.rows, per_page)
+    table.page = table.paginator.get_page(request.GET.get("page"))
