@@ -5,10 +5,11 @@ Agent hooks import this package, so importing it loads the standard library only
 
 from .capturing import capture
 from .evidence import Evidence
+from .git import Blob, UnreadableTree
 from .locating import Location, State, locate, overall, text_at
 from .parsing import Citation, ExcludedCitation, InvalidCitation, Quote, parse_citations
 from .reviewing import Review, review, review_all
-from .trees import Blob, GitTree, Tree, UnreadableTree, WorkingTree
+from .trees import GitTree, Tree, WorkingTree
 
 __all__ = [
     "Blob",

@@ -1,6 +1,6 @@
 """Take the evidence for citations from a tree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -23,7 +23,7 @@ def with_twins(tree: Tree, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]
     censuses = {item: _Census(item) for item in evidence if item.start}
     for item, census in censuses.items():
         census.count(Source(item.path, tree.read(item.path) or b""))
-    scan(tree, censuses.values())
+    scan(tree, ((item.longest_key, census.visit) for item, census in censuses.items()))
     files = iter(whole_files.with_lookalikes(tree, [item for item in evidence if not item.start]))
     return tuple(censuses[item].result() if item.start else next(files) for item in evidence)
 
@@ -83,13 +83,7 @@ class _Census:
         self.evidence = evidence
         self.twins: list[Twin] = []
 
-    def wanted_line(self) -> bytes:
-        return max(self.evidence.keys, key=len)
-
-    def wanted_hashes(self) -> Iterable[int]:
-        return ()
-
-    def visit(self, source: Source, votes: int) -> None:
+    def visit(self, source: Source) -> None:
         if source.path != self.evidence.path:
             self.count(source)
 

@@ -60,6 +60,10 @@ class Evidence:
     def keys(self) -> list[bytes]:
         return list(filter(None, squeeze("\n".join(self.lines).encode())))
 
+    @property
+    def longest_key(self) -> bytes:
+        return max(self.keys, key=len)
+
     def to_json(self) -> dict[str, object]:
         place = {"version": VERSION, "path": self.path, "start": self.start, "end": self.end}
         place |= {"sketch": _pack(self.sketch.sample), "size": self.sketch.size}

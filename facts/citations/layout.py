@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 # In these languages spaces around punctuation mean nothing. In any other file (shell, YAML,
@@ -11,22 +12,26 @@ _CODE = re.compile(
     r"|lua|zig|proto|sql|tf|jsonc?|toml|gradle|groovy|exs?)$",
     re.IGNORECASE,
 )
+# Statements end in a semicolon here, so a line may break anywhere.
+_FREE_FORM = re.compile(
+    r"\.(rs|java|dart|cs|c|cc|cpp|cxx|h|hpp|mm?|php|zig|proto|sql|jsonc?)$", re.IGNORECASE
+)
 _PROSE = re.compile(r"\.(md|mdx|markdown|rst|adoc|tex)$", re.IGNORECASE)
 _INDENTED = re.compile(r"\.(pyi?|ya?ml|hs|elm|nim|fs|coffee|sass|pug|haml|slim)$", re.IGNORECASE)
 _BACKTICKS = re.compile(r"\.([cm]?[jt]sx?|go)$", re.IGNORECASE)
 
 _TOKEN = re.compile(
-    r"""(\s*)(
-        (?<!\S)(?:\#|//).*
+    r"""((?a:\s)*)(
+        (?<![^\s;])(?:\#|//).*
       | \"\"\".*?\"\"\" | '''.*?'''
       | "(?:\\.|[^"\\])*"?
       | [rbfuRBFU]{0,2}'(?:\\.|[^'\\])*' | `[^`]*`
       | (?:(?<=[(=,:~])|(?<=[=,:~]\ )|(?<=return\ ))/(?![*\s])(?:\\.|[^/\\])+/
-      | \w+(?:['.]\w+)*
+      | \d+\.\d+ | \w+(?:'\w+)*
       | [=!]==? | [-+*/%&|^<>:]= | [-=]> | \+\+ | -- | \*\* | && | \|\| | << | ::
-      | \S
+      | (?a:\S)
     )""",
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _COMMENT_LINE = re.compile(r"(#:?|//[/!]?|\*(?= )) *(?=\S)")
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
@@ -58,7 +63,7 @@ def normal_form(lines: Sequence[str], path: str, literal: bool = False) -> str:
         return "\n".join(rows).strip("\n")
     if _PROSE.search(path):
         return _prose(lines)
-    statements = list(_statements(lines, is_code(path)))
+    statements = list(_statements(lines, path))
     # Where indentation is syntax, its order counts and its width does not.
     levels = sorted({line.indent for line in statements}) if _INDENTED.search(path) else []
     return "\n".join(
@@ -76,27 +81,35 @@ def _is_comment(token: str) -> bool:
 
 
 def ends_in_comment(text: str) -> bool:
-    return any(_is_comment(token) for _, token in _tokens(text))
+    return _ends_in_comment(_tokens(text))
+
+
+def _ends_in_comment(tokens: list[tuple[str, str]]) -> bool:
+    """Two dashes open a comment in SQL and Lua. Elsewhere they at worst keep a line break."""
+    dashes = any(a[1] == "--" and b[0] for a, b in pairwise(tokens))
+    return dashes or any(_is_comment(token) for _, token in tokens)
 
 
 def _prose(lines: Sequence[str]) -> str:
-    return _spell(
-        _tokens(" ".join(line.strip(_SPACE) for line in lines).replace("#", "\\#")), False
-    )
+    text = "\n".join(filter(None, (line.strip(_SPACE) for line in lines)))
+    # Chinese and Japanese are wrapped without a space.
+    text = re.sub(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff\uff00-\uffef])", "", text)
+    return _spell(_tokens(text.replace("\n", " ").replace("#", "\\#")), code=False)
 
 
-def _statements(lines: Sequence[str], code: bool) -> Iterator[_Line]:
+def _statements(lines: Sequence[str], path: str) -> Iterator[_Line]:
     """Join the lines that a formatter could have broken."""
-    current, depth = _Line(0, []), 0
+    current, depth, is_open = _Line(0, []), 0, False
     for line in _unflowed(lines):
         tokens = _tokens(line)
-        if current.tokens and _continues(current.tokens[-1][1], tokens[0][1], depth, code):
+        if is_open and _continues(current.tokens[-1][1], tokens[0][1], depth, path):
             _join(current.tokens, tokens)
         else:
             if current.tokens:
                 yield current
             wide = line.expandtabs()
             current = _Line(len(wide) - len(wide.lstrip()), tokens)
+        is_open = not _ends_in_comment(tokens)
         # Braces hold statements, so only the other brackets make a line break meaningless.
         for _, token in tokens:
             depth = max(0, depth + (token in ("(", "[")) - (token in (")", "]")))
@@ -119,12 +132,12 @@ def _unflowed(lines: Sequence[str]) -> list[str]:
     return joined
 
 
-def _continues(last: str, first: str, depth: int, code: bool) -> bool:
-    if _is_comment(last) or _is_comment(first):
+def _continues(last: str, first: str, depth: int, path: str) -> bool:
+    if _is_comment(first):
         return False
-    if last == "\\":
+    if last == "\\" or _FREE_FORM.search(path):
         return True
-    if not code:
+    if not is_code(path):
         return last in ("[", "{", ",") or first in ("]", "}")
     if last in _OPENERS or last in (",", ";") or first in _CLOSERS or first == "{":
         return True

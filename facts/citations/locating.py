@@ -1,6 +1,6 @@
 """Say where evidence stands in a tree, and whether it is unedited."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +16,7 @@ from .twins import heir
 
 # With this much of its surroundings in the cited file, a region is not looked for elsewhere.
 _SETTLED = 0.6
+_LEADS = 3
 
 
 class State(StrEnum):
@@ -37,10 +38,11 @@ class Location:
 
 def locate(tree: Tree, evidence: Sequence[Evidence]) -> list[Location]:
     """Look in the cited files first, then once through the tree for all that is not settled."""
+    distinct = list(dict.fromkeys(evidence))
     by_path: dict[str, list[Evidence]] = defaultdict(list)
-    for item in dict.fromkeys(evidence):
+    for item in distinct:
         by_path[item.path].append(item)
-    searches = {item: _Search(item) for item in evidence if item.start}
+    searches = {item: _Search(item) for item in distinct if item.start}
     names: dict[Evidence, str | None] = {}
     for path, data in tree.read_many(by_path):
         source = Source(path, data)
@@ -49,10 +51,10 @@ def locate(tree: Tree, evidence: Sequence[Evidence]) -> list[Location]:
                 searches[item].look_at_home(source)
             else:
                 names[item] = path
-    scan(tree, [search for search in searches.values() if not search.settled])
-    gone = [item for item in dict.fromkeys(evidence) if not item.start and item not in names]
+    _look_elsewhere(tree, [search for search in searches.values() if not search.settled])
+    gone = [item for item in distinct if not item.start and item not in names]
     names.update(zip(gone, whole_files.new_names(tree, gone), strict=True))
-    found = {item: search.result(tree) for item, search in searches.items()}
+    found = {item: search.result() for item, search in searches.items()}
     for item, name in names.items():
         state = State.verified if name else State.missing
         found[item] = Location(state, name or item.path, None, None)
@@ -73,6 +75,19 @@ def text_at(tree: Tree, location: Location) -> str:
     return "\n".join(source.text(location.start, location.end))
 
 
+def _look_elsewhere(tree: Tree, searches: list["_Search"]) -> None:
+    wanted = [(search.evidence.longest_key, search.visit) for search in searches]
+    holders = scan(tree, wanted, (line for search in searches for line in search.landmarks()))
+    leads: dict[str, list[_Search]] = defaultdict(list)
+    for search in searches:
+        for path in search.leads(holders):
+            leads[path].append(search)
+    for path, data in tree.read_many(sorted(leads)):
+        source = Source(path, data)
+        for search in leads[path]:
+            search.follow_lead(source)
+
+
 class _Search:
     """What has been found so far for one cited region."""
 
@@ -81,43 +96,48 @@ class _Search:
         self.places: list[Place] = []
         self.heir: Place | None = None
         self.edit: Edit | None = None
-        self.leads: list[tuple[int, str]] = []  # other files with lines of the surroundings
         self.settled = False
 
     def look_at_home(self, source: Source) -> None:
         for rewrapped in (False, True):
             self.places = places(source, self.evidence, rewrapped)
             self.heir = heir(self.evidence, self.places)
-            if self.heir and self._likeness(self.heir) >= _SETTLED:
+            if self._likeness(self.heir) >= _SETTLED:
                 self.settled = True
                 return
         self.edit = edit = find_edit(source, self.evidence)
         edited_in_place = edit and edit.text >= ALIKE and edit.context >= _SETTLED
-        only_copy = self.heir and not self.evidence.twins and self._likeness(self.heir) > 0
+        only_copy = not self.evidence.twins and self._likeness(self.heir) > 0
         self.settled = bool(edited_in_place or only_copy)
 
-    def wanted_line(self) -> bytes:
-        return max(self.evidence.keys, key=len)
+    def visit(self, source: Source) -> None:
+        if source.path != self.evidence.path and len(self.places) < MAX_PLACES:
+            self.places += places(source, self.evidence)
 
-    def wanted_hashes(self) -> Iterable[int]:
-        if self.heir:
-            return ()
+    def landmarks(self) -> set[int]:
+        """Hashes of lines that would have moved along with an edited or re-wrapped region."""
         before, after, _ = self.evidence.context
         return {*before, *after, *line_hashes(self.evidence.keys[:REACH])} - {0}
 
-    def visit(self, source: Source, votes: int) -> None:
-        if source.path == self.evidence.path:
-            return
-        if len(self.places) < MAX_PLACES:
-            self.places += places(source, self.evidence, rewrapped=votes > 1)
-        if votes > 1:
-            self.leads.append((-votes, source.path))
+    def leads(self, holders: dict[int, list[str]]) -> list[str]:
+        """The few other files with most of the landmarks, unless the text itself has turned up."""
+        self.heir = heir(self.evidence, self.places)
+        if self._likeness(self.heir) >= _SETTLED:
+            return []
+        votes = Counter(path for line in sorted(self.landmarks()) for path in holders.get(line, ()))
+        del votes[self.evidence.path]
+        return [path for path, count in votes.most_common(_LEADS) if count > 1]
 
-    def result(self, tree: Tree) -> Location:
-        place = self.heir if self.settled else heir(self.evidence, self.places)
-        if not self.settled and not (place and self._likeness(place) >= _SETTLED):
-            self._follow_leads(tree)
-        edit, stored = self.edit, self.evidence
+    def follow_lead(self, source: Source) -> None:
+        others = [place for place in self.places if place.path != source.path]
+        self.places = others + places(source, self.evidence, rewrapped=True)
+        self.heir = heir(self.evidence, self.places)
+        edit = find_edit(source, self.evidence)
+        if edit and (not self.edit or edit.score > self.edit.score):
+            self.edit = edit
+
+    def result(self) -> Location:
+        place, edit, stored = self.heir, self.edit, self.evidence
         if place and not (edit and self._outranks(edit, place)):
             state = State.verified if place.intact else State.changed
             return Location(state, place.path, place.start, place.end)
@@ -125,14 +145,8 @@ class _Search:
             return Location(State.changed, edit.path, edit.start, edit.end)
         return Location(State.missing, stored.path, stored.start, stored.end)
 
-    def _likeness(self, place: Place) -> float:
-        return self.evidence.context.likeness(place.context)
-
-    def _follow_leads(self, tree: Tree) -> None:
-        for path, data in tree.read_many(path for _, path in sorted(self.leads)[:3]):
-            edit = find_edit(Source(path, data), self.evidence)
-            if edit and (not self.edit or edit.score > self.edit.score):
-                self.edit = edit
+    def _likeness(self, place: Place | None) -> float:
+        return self.evidence.context.likeness(place.context) if place else 0
 
     def _outranks(self, edit: Edit, place: Place) -> bool:
         """An edit in the citation's own surroundings outranks a copy of the old text elsewhere."""

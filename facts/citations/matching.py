@@ -27,7 +27,9 @@ def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[
     if rewrapped and not evidence.literal:
         spans = dict(islice(_rewrapped(source, evidence), MAX_PLACES)) | spans
     found = []
-    is_alike = bool(spans) and evidence.sketch.overlap(set(source.hashes)) >= RENAMED
+    is_alike = (
+        bool(spans and evidence.twins) and evidence.sketch.overlap(set(source.hashes)) >= RENAMED
+    )
     for span, whole_lines in sorted(spans.items()):
         start, end = source.line_range(span)
         intact = not whole_lines or _reads_the_same(source.text(start, end), evidence)

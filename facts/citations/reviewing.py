@@ -41,6 +41,9 @@ class _Step(NamedTuple):
         return replacements(self.old, self.new, self.location.path) if self.is_edited else set()
 
 
+_Swaps = dict[_Step, set[tuple[str, str]]]
+
+
 def review(base: Tree, head: Tree, evidence_sets: EvidenceSets) -> Review | None:
     """Review one fact. None when the change leaves its cited code alone."""
     return review_all(base, head, [evidence_sets])[0]
@@ -113,25 +116,38 @@ def _steps(base: Tree, head: Tree, at_base: dict[Evidence, Location]) -> dict[Ev
 
 
 def _judge(steps: list[_Step]) -> Review | None:
-    edited = [step for step in steps if step.is_edited]
-    if not edited:
+    swaps = {step: step.swaps() for step in steps if step.is_edited}
+    if not swaps:
         return None
-    swaps = {step: step.swaps() for step in steps}
-    longest_first = sorted(set().union(*swaps.values()), key=lambda pair: (-len(pair[0]), pair))
-    for old, new in longest_first:
-        movers = [step for step in steps if any(old == was for was, _ in swaps[step])]
-        others = [step for step in steps if step not in movers]
-        example = movers[0].old
-        stale = [s for s in others if holds(s.old, old, example) and holds(s.new, old, example)]
-        if stale:
-            return Review("out_of_sync", _places(movers), _places(stale), (old, new))
-    untouched = _places(step for step in steps if not step.is_edited)
-    for old, new in longest_first:
-        # One edit is in step too when it completes a change that was left half done.
-        is_shared = sum(holds(step.new, new, edited[0].new) for step in steps) > 1
-        if is_shared and all((old, new) in swaps[step] for step in edited):
-            return Review("in_step", _places(edited), untouched, (old, new))
-    return Review("evidence_edited", _places(edited), untouched)
+    pairs = sorted(set().union(*swaps.values()), key=lambda pair: (-len(pair[0]), pair))
+    # One edit swaps `v2.1` and the `2.1` in it. The spelling that most places share is reported.
+    if half_done := list(filter(None, (_half_done(steps, swaps, pair) for pair in pairs))):
+        return max(half_done, key=lambda found: len(found.changed) + len(found.untouched))
+    untouched = _places(step for step in steps if step not in swaps)
+    for pair in pairs:
+        if all(pair in made for made in swaps.values()) and _is_shared(steps, swaps, pair[1]):
+            return Review("in_step", _places(swaps), untouched, pair)
+    return Review("evidence_edited", _places(swaps), untouched)
+
+
+def _half_done(steps: list[_Step], swaps: _Swaps, pair: tuple[str, str]) -> Review | None:
+    value = pair[0]
+    movers = [step for step, made in swaps.items() if any(value == old for old, _ in made)]
+    stale = [
+        step
+        for step in steps
+        if step not in movers
+        and all(
+            holds(text, step.location.path, value, movers[0].old) for text in (step.old, step.new)
+        )
+    ]
+    return Review("out_of_sync", _places(movers), _places(stale), pair) if stale else None
+
+
+def _is_shared(steps: list[_Step], swaps: _Swaps, value: str) -> bool:
+    """Places that had the value before count too: the change may finish a half-done one."""
+    example = next(iter(swaps)).new
+    return sum(holds(step.new, step.location.path, value, example) for step in steps) > 1
 
 
 def _places(steps: Iterable[_Step]) -> tuple[Location, ...]:

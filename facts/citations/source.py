@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, count, repeat
-from operator import and_
+from operator import and_, sub
 from typing import NamedTuple
 from zlib import crc32
 
@@ -57,7 +57,7 @@ def line_hashes(keys: Sequence[bytes]) -> Hashes:
 
 def skeleton(key: bytes) -> bytes:
     """A squeezed line without what re-wrapping adds: comment markers, commas, backslashes."""
-    return key.lstrip(b"#/*").translate(None, b",\\")
+    return key.translate(None, b"#/*,\\")
 
 
 class Context(NamedTuple):
@@ -159,7 +159,7 @@ class Source:
     @cached_property
     def flow(self) -> tuple[bytes, list[int]]:
         """The file as one unwrapped text, and the offset in it of each row and of the end."""
-        parts = list(map(skeleton, self.keys))
+        parts = skeleton(b"\n".join(self.keys)).split(b"\n")
         return b"".join(parts), [0, *accumulate(map(len, parts))]
 
     def edges(self, begin: int, end: int) -> int:
@@ -169,8 +169,8 @@ class Source:
 
     @cached_property
     def _indents(self) -> list[int]:
-        lines = (self.lines[number - 1] for number in self.numbers)
-        return [len(line) - len(line.lstrip()) for line in lines]
+        lines = list(filter(bytes.strip, self.lines))
+        return list(map(sub, map(len, lines), map(len, map(bytes.lstrip, lines))))
 
     def _scopes(self, row: int) -> Hashes:
         """The names of the less indented lines above: in most languages, function and class."""

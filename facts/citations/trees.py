@@ -3,21 +3,18 @@
 import os
 import re
 import stat
-import subprocess
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Protocol, Self
 
+from .git import Blob, BlobReader, UnreadableTree, run
 from .parsing import Citation, ExcludedCitation, InvalidCitation, tree_path
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
-# Few enough ids to fit the smallest pipe, so that asking never blocks while git is answering.
-_BATCH = 60
 _REFUSALS = {
     "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
     "module": "belongs to a submodule. Store the fact in that submodule's own repository.",
@@ -27,10 +24,6 @@ _REFUSALS = {
     "root, and that the branch is pushed.",
     "unlisted": "is not a file of this checkout. Check the path, and that git does not ignore it.",
 }
-
-
-class UnreadableTree(OSError):
-    """Git could not read the tree, which says nothing about the evidence in it."""
 
 
 class Tree(Protocol):
@@ -49,11 +42,6 @@ class Tree(Protocol):
         """Why `read` gives None for this path."""
 
 
-class Blob(NamedTuple):
-    id: str
-    size: int
-
-
 def _nothing_excluded(path: str) -> bool:
     return False
 
@@ -62,22 +50,6 @@ def _refusal(path: str, cause: str, excluded: Callable[[str], bool]) -> InvalidC
     if excluded(path):
         return ExcludedCitation(f"{path} is under content exclusion. Cite another file.")
     return InvalidCitation(f"{path} {_REFUSALS[cause]}")
-
-
-def _git(folder: Path, env: Mapping[str, str] | None, *args: str) -> bytes:
-    try:
-        done = subprocess.run(
-            ["git", *args], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except OSError as error:
-        raise UnreadableTree(f"git could not be run: {error.strerror}.") from error
-    if done.returncode:
-        raise UnreadableTree(f"git {args[0]} failed. Check that the repository has the commit.")
-    return done.stdout
-
-
-def _records(output: bytes) -> list[str]:
-    return output.decode(errors="replace").split("\0")[:-1]
 
 
 class GitTree:
@@ -94,7 +66,8 @@ class GitTree:
             raise ValueError("A GitTree takes a full commit id. Resolve the ref first.")
         self.commit = commit
         self._folder, self._excluded, self._env = git_dir, excluded, env
-        self._reader: subprocess.Popen[bytes] | None = None
+        self._reader: BlobReader | None = None
+        self._blobs: dict[str, Blob | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -103,16 +76,20 @@ class GitTree:
         self.close()
 
     def close(self) -> None:
-        reader, self._reader = self._reader, None
-        if reader:
-            with suppress(BrokenPipeError), reader:
-                reader.kill()
+        if self._reader:
+            self._reader.close()
+            self._reader = None
 
     def paths(self) -> list[str]:
         return [path for path in self._entries if self.blob(path)]
 
     def blob(self, path: str) -> Blob | None:
         """The id and size of a readable file."""
+        if path not in self._blobs:
+            self._blobs[path] = self._blob(path)
+        return self._blobs[path]
+
+    def _blob(self, path: str) -> Blob | None:
         entry = self._entries.get(path, "")
         if not entry.startswith("100") or self._excluded(path):
             return None
@@ -127,8 +104,9 @@ class GitTree:
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The readable ones among `paths`, a few in memory at a time."""
         wanted = ((path, blob) for path in paths if (blob := self.blob(path)))
-        while batch := _next_batch(wanted):
-            yield from zip(batch, self._contents(batch.values()), strict=True)
+        if first := next(wanted, None):
+            self._reader = self._reader or BlobReader(self._folder, self._env)
+            yield from self._reader.read(chain([first], wanted))
 
     def refusal(self, path: str) -> InvalidCitation:
         causes = {"100": "large", "120": "link", "160": "module"}
@@ -141,43 +119,9 @@ class GitTree:
 
     @cached_property
     def _entries(self) -> dict[str, str]:
-        listing = _git(self._folder, self._env, "ls-tree", "-rlz", "--full-tree", self.commit)
-        rows = (record.partition("\t") for record in _records(listing))
+        listing = run(self._folder, self._env, "ls-tree", "-rlz", "--full-tree", self.commit)
+        rows = (record.partition("\t") for record in listing.split("\0")[:-1])
         return {path: entry for entry, _, path in rows}
-
-    def _contents(self, blobs: Iterable[Blob]) -> list[bytes]:
-        if self._reader is None:
-            self._reader = subprocess.Popen(
-                ["git", "cat-file", "--batch"],
-                cwd=self._folder,
-                env=self._env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        ask, answer = self._reader.stdin, self._reader.stdout
-        assert ask and answer
-        with suppress(BrokenPipeError):
-            ask.write("".join(f"{blob.id}\n" for blob in blobs).encode())
-            ask.flush()
-        contents = []
-        for blob in blobs:
-            is_blob = answer.readline().startswith(f"{blob.id} blob".encode())
-            contents.append(answer.read(blob.size) if is_blob else b"")
-            if not is_blob or answer.read(1) != b"\n":
-                self.close()
-                raise UnreadableTree("git could not read a file. Fetch the repository again.")
-        return contents
-
-
-def _next_batch(wanted: Iterator[tuple[str, Blob]]) -> dict[str, Blob]:
-    batch, size = {}, 0
-    for path, blob in islice(wanted, _BATCH):
-        batch[path] = blob
-        size += blob.size
-        if size > MAX_FILE_BYTES:
-            break
-    return batch
 
 
 class WorkingTree:
@@ -192,7 +136,7 @@ class WorkingTree:
     def commit(self) -> str | None:
         """The commit that is checked out, or None before the first one."""
         try:
-            return _git(self.root, None, "rev-parse", "--verify", "HEAD").decode().strip()
+            return run(self.root, None, "rev-parse", "--verify", "HEAD").strip()
         except UnreadableTree:
             return None
 
@@ -212,12 +156,10 @@ class WorkingTree:
 
     def refusal(self, path: str) -> InvalidCitation:
         file, cause = self.root / path, self._fault(path) or "unlisted"
+        folders = [file, *file.parents[: path.count("/")]]
         if os.path.realpath(file) != str(file):
             cause = "link"
-        elif any(
-            os.path.lexists(self.root / p / ".git")
-            for p in (file / "_").parents[: path.count("/") + 1]
-        ):
+        elif any(os.path.lexists(folder / ".git") for folder in folders):
             cause = "module"
         elif any(name.startswith(f"{path}/") for name in self._listed):
             cause = "folder"
@@ -240,10 +182,10 @@ class WorkingTree:
 
     @cached_property
     def _listed(self) -> dict[str, None]:
-        output = _git(
+        output = run(
             self.root, None, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
         )
-        return dict.fromkeys(_records(output))
+        return dict.fromkeys(output.split("\0")[:-1])
 
     def _fault(self, path: str) -> str | None:
         if path not in self._listed:

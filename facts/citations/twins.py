@@ -21,6 +21,8 @@ _LEAD = 1 / 4
 
 def heir(evidence: Evidence, found: Sequence[Place]) -> Place | None:
     """Pair the old places with today's, best pairs first, and return the citation's partner."""
+    if len(found) == 1 and not evidence.twins:
+        return found[0]
     return _Pairing(evidence, found).heir() if found else None
 
 

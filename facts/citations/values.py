@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from .layout import is_code
 
 _STRING = re.compile(r"""(?<!\w)[rbfu]?(["'`])((?:\\.|(?!\1)[^\\\n])+)\1""")
+_NOT_NAMES = re.compile(_STRING.pattern + r"|(?:#|//|\* ).*")
 _NUMBER = re.compile(
     r"(?<![\d.])\d+(?:\.\d+)+(?:-?(?:a|b|rc|alpha|beta|dev|post)\.?\d*\b)?"
     r"|(?:(?<![\w.])|(?<=\bv))\d+(?:_\d{3})*(?!\.?\d)"
@@ -34,15 +35,14 @@ def replacements(old: str, new: str, path: str) -> set[tuple[str, str]]:
     return {pair for pair in found if len(_uses(pair[0], new)) < len(_uses(pair[0], old))}
 
 
-def holds(text: str, value: str, beside: str) -> bool:
-    """Whether `text` has the value that `beside` has.
-
-    A digit or a switch is everywhere by chance, so it must also go by a similar name.
-    """
-    uses = _uses(value, text)
-    if len(value) > 1 and not _SWITCH.fullmatch(value):
-        return bool(uses)
-    return bool(_names(uses) & _names(_uses(value, beside)))
+def holds(text: str, path: str, value: str, beside: str) -> bool:
+    """Whether `text` has the value that `beside` has."""
+    if len(value) == 1 or _SWITCH.fullmatch(value):
+        # A digit or a switch is everywhere by chance, so it must also go by a similar name.
+        return bool(_names(_uses(value, text)) & _names(_uses(value, beside)))
+    if is_code(path) and not _NUMBER.fullmatch(value):
+        text = "\n".join(match[0] for match in _NOT_NAMES.finditer(text))
+    return bool(_uses(value, text))
 
 
 def _values(text: str, path: str) -> Iterator[list[str]]:

@@ -1,0 +1,137 @@
+import pytest
+
+from facts.citations import GitTree, WorkingTree, review, review_all
+
+from .helpers import cite
+
+PLACES = "sdk.ts:2, server.go:2, docs.md:2"
+
+
+def versions(sdk="2.1.4", server="2.1.4", docs="2.1.4"):
+    return {
+        "sdk.ts": f'// client\nexport const API_VERSION = "v{sdk}";\nconnect();\n',
+        "server.go": f'package main\nconst APIVersion = "v{server}"\nfunc main() {{}}\n',
+        "docs.md": f"# API\nThe current version is {docs}.\nRead on.\n",
+    }
+
+
+def reviewed(repo, change, *evidence_sets):
+    """Review `change`, left uncommitted, against the last commit."""
+    repo.write(change)
+    with GitTree(repo.path, repo.head) as base:
+        found = review(base, WorkingTree(repo.path), evidence_sets)
+    if found:
+        paths = ([at.path for at in places] for places in (found.changed, found.untouched))
+        return (found.type, *paths)
+    return None
+
+
+@pytest.fixture
+def evidence(repo):
+    repo.commit(versions())
+    return cite(repo, PLACES)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (versions(sdk="2.2.0"), ("out_of_sync", ["sdk.ts"], ["server.go", "docs.md"])),
+        (versions(docs="2.1.40"), ("out_of_sync", ["docs.md"], ["sdk.ts", "server.go"])),
+        (versions("2.2.0", "2.2.0"), ("out_of_sync", ["sdk.ts", "server.go"], ["docs.md"])),
+        (versions("3.0", "3.0", "3.0"), ("in_step", ["sdk.ts", "server.go", "docs.md"], [])),
+        (
+            versions("3.0", "3.1", "3.0"),
+            ("evidence_edited", ["sdk.ts", "server.go", "docs.md"], []),
+        ),
+        ({"docs.md": None}, ("evidence_edited", ["docs.md"], ["sdk.ts", "server.go"])),
+        (
+            {"sdk.ts": versions()["sdk.ts"].replace("API_", "")},
+            ("evidence_edited", ["sdk.ts"], ["server.go", "docs.md"]),
+        ),
+        ({"sdk.ts": "import x;\n" + versions()["sdk.ts"]}, None),
+        ({"sdk.ts": None, "client.ts": versions()["sdk.ts"]}, None),
+        ({"other.txt": "v2.1.5\n"}, None),
+    ],
+)
+def test_a_value_in_three_places(repo, evidence, change, expected):
+    assert reviewed(repo, change, evidence) == expected
+
+
+def test_the_next_half_done_bump_is_caught_without_a_confirmation(repo, evidence):
+    repo.commit(versions("3.0.0", "3.0.0", "3.0.0"))
+    assert reviewed(repo, {"other.txt": "x\n"}, evidence) is None
+    found = reviewed(repo, versions("3.0.0", "3.1.0", "3.0.0"), evidence)
+    assert found == ("out_of_sync", ["server.go"], ["sdk.ts", "docs.md"])
+
+
+def test_finishing_a_half_done_bump_is_in_step(repo, evidence):
+    repo.commit(versions("3.0", "3.0"))
+    assert reviewed(repo, versions("3.0", "3.0", "3.0"), evidence)[:2] == ("in_step", ["docs.md"])
+
+
+def test_confirming_on_the_branch_does_not_hide_a_half_done_bump(repo, evidence):
+    base = repo.head
+    head = repo.commit(versions(sdk="3.0"))
+    confirmed = cite(repo, PLACES)
+    with GitTree(repo.path, base) as old, GitTree(repo.path, head) as new:
+        found, unrelated = review_all(old, new, [[confirmed, evidence], [cite(repo, "docs.md:1")]])
+    assert (found.type, found.values, unrelated) == ("out_of_sync", ("2.1.4", "3.0"), None)
+
+
+def test_a_fact_learned_from_the_change_is_not_doubted(repo):
+    base = repo.commit({"a.py": "import x\nrun(slowly)\nstop()\n"})
+    head = repo.commit({"a.py": "import x\nrun(quickly)\nstop()\n"})
+    with GitTree(repo.path, base) as old, GitTree(repo.path, head) as new:
+        assert review(old, new, [cite(repo, "a.py:2")]) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "other", "expected"),
+    [
+        ("PORT = 8080", "PORT = 9090", "url: http://localhost:8080/", "out_of_sync"),
+        ("MAX = 10_000", "MAX = 20_000", "limit: 10000", "out_of_sync"),
+        ("R = 'eu-west-1'", "R = 'us-east-2'", "region: eu-west-1", "out_of_sync"),
+        ("Q = 'orders'", "Q = 'sales'", "queue: orders", "out_of_sync"),
+        ("I = 'python:3.11-slim'", "I = 'python:3.12-slim'", "run: python3.11", "out_of_sync"),
+        ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "maxRetries: 3", "out_of_sync"),
+        ("STRICT = True", "STRICT = False", "strict: true", "out_of_sync"),
+        ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "workers: 3", "evidence_edited"),
+        ("PORT = 80", "PORT = 81", "port: 8080", "evidence_edited"),
+        ("V = '2.1'", "V = '2.2'", "v: 2.1.4", "evidence_edited"),
+        ("a = rows[0]", "a = rows[1]", "b = rows[0]", "evidence_edited"),
+        ("log.info('paid')", "log.debug('paid')", "log.info('sent')", "evidence_edited"),
+        (
+            "log.info('job paid')",
+            "log.info('task paid')",
+            "log.info('job sent')",
+            "evidence_edited",
+        ),
+        ("get(url, json=a)", "get(url, data=b)", "put(url, json=a)", "evidence_edited"),
+        ("fail('order', a)", "fail('cart', a)", "fail('user', order.id)", "evidence_edited"),
+    ],
+)
+def test_values_are_told_from_examples_of_a_convention(repo, old, new, other, expected):
+    path = "b.yml" if ": " in other else "b.py"
+    repo.commit({"a.py": f"top\n{old}\nend\n", path: f"{other}\n"})
+    evidence = cite(repo, f"a.py:2, {path}:1")
+    assert reviewed(repo, {"a.py": f"top\n{new}\nend\n"}, evidence) == (expected, ["a.py"], [path])
+
+
+def test_equal_lines_in_several_files(repo):
+    repo.commit({f"{name}/VERSION": "2.1.4\n" for name in "abc"})
+    evidence = cite(repo, "a/VERSION:1, b/VERSION:1, c/VERSION:1")
+    found = reviewed(repo, {"b/VERSION": "3.0.0\n"}, evidence)
+    assert found == ("out_of_sync", ["b/VERSION"], ["a/VERSION", "c/VERSION"])
+
+
+def test_a_single_cited_value_is_only_edited(repo):
+    repo.commit(versions())
+    found = reviewed(repo, versions(sdk="3.0"), cite(repo, "sdk.ts:2"))
+    assert found == ("evidence_edited", ["sdk.ts"], [])
+
+
+def test_a_whole_file_is_touched_only_by_its_removal(repo):
+    repo.commit(versions())
+    evidence = cite(repo, "docs.md")
+    assert reviewed(repo, versions(docs="3.0"), evidence) is None
+    assert reviewed(repo, {"docs.md": None}, evidence) == ("evidence_edited", ["docs.md"], [])
