@@ -16,3 +16,8 @@ urlpatterns = [
     path("", include("policies.views.urls")),
     path("", include("facts.views.urls")),
 ]
+
+handler400 = "memoryportal.errors.bad_request"
+handler403 = "memoryportal.errors.forbidden"
+handler404 = "memoryportal.errors.not_found"
+handler500 = "memoryportal.errors.server_error"

@@ -1,3 +1,63 @@
-from django.urls import include, path
+"""Of allauth's pages, only those that work without mail are mounted."""
 
-urlpatterns = [path("accounts/", include("allauth.urls"))]
+from allauth.account import views as account
+from allauth.mfa.base import views as mfa
+from allauth.socialaccount import views as social
+from allauth.socialaccount.providers.openid_connect import views as openid_connect
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from memoryportal.accounts import entrance, security, setup, sign_on, signals, users
+from policies.views.navigation import Item, register
+
+signals.connect()
+register("settings", Item("Sign-in", "lock", "/accounts", order=55))
+register("site", Item("Accounts", "users", "/site/users", order=10))
+register("site", Item("Guided set-up", "checklist", "/setup", order=90))
+
+signing_in = [
+    path("login/", account.login, name="account_login"),
+    path("logout/", account.logout, name="account_logout"),
+    path("signup/", account.signup, name="account_signup"),
+    path("inactive/", account.account_inactive, name="account_inactive"),
+    path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
+    path("reauthenticate/sso/", security.SignOnAgain.as_view(), name="sign_on_again"),
+    path("password/change/", account.password_change, name="account_change_password"),
+    # A password would let someone in after the identity provider has dismissed them.
+    path("password/set/", RedirectView.as_view(url="/accounts"), name="account_set_password"),
+    path("2fa/authenticate/", mfa.authenticate, name="mfa_authenticate"),
+    path("2fa/reauthenticate/", mfa.reauthenticate, name="mfa_reauthenticate"),
+    path("2fa/totp/", include("allauth.mfa.totp.urls")),
+    path("2fa/recovery-codes/", include("allauth.mfa.recovery_codes.urls")),
+    path("oidc/cancelled/", social.login_cancelled, name="socialaccount_login_cancelled"),
+    path("oidc/<provider_id>/login/", sign_on.start, name="openid_connect_login"),
+    path(
+        "oidc/<provider_id>/login/callback/",
+        openid_connect.callback,
+        name="openid_connect_callback",
+    ),
+]
+
+one_account = [
+    path("deactivate", users.Deactivate.as_view(), name="site-user-deactivate"),
+    path("reactivate", users.Reactivate.as_view(), name="site-user-reactivate"),
+    path("tokens/<int:token_id>/revoke", users.RevokeBotToken.as_view(), name="site-token-revoke"),
+]
+
+urlpatterns = [
+    # allauth returns to this name after each change of a second factor.
+    path("accounts", security.Security.as_view(), name="mfa_index"),
+    path("accounts/", include(signing_in)),
+    path("password/<key>", entrance.SetPassword.as_view(), name="set-password"),
+    path("invitations/<key>", entrance.Invited.as_view(), name="invitation"),
+    path("setup", setup.Resume.as_view(), name="setup"),
+    path("setup/organization", setup.OrganizationStep.as_view(), name="setup-organization"),
+    path("setup/policy", setup.PolicyStep.as_view(), name="setup-policy"),
+    path("setup/repository", setup.RepositoryStep.as_view(), name="setup-repository"),
+    path("setup/token", setup.TokenStep.as_view(), name="setup-token"),
+    path("setup/<key>", entrance.FirstRun.as_view(), name="first-run"),
+    path("site/users", users.Users.as_view(), name="site-users"),
+    path("site/users/new", users.NewUser.as_view(), name="site-user-new"),
+    path("site/users/<int:user_id>", users.UserDetail.as_view(), name="site-user"),
+    path("site/users/<int:user_id>/", include(one_account)),
+]

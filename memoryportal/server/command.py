@@ -1,4 +1,4 @@
-"""`memoryportal serve`. Settings depend on the address, so Django is imported once that is known."""
+"""`memoryportal serve`. Settings depend on the address, so Django is imported after that."""
 
 import argparse
 import os

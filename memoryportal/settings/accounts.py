@@ -1,9 +1,58 @@
-"""Signing in."""
+"""Signing in: passwords, second factors and OpenID Connect. Nothing here needs a mail server."""
 
-from memoryportal.settings.core import env
+from django.core.exceptions import ImproperlyConfigured
 
-OIDC_ISSUER = env.str("MEMORYPORTAL_OIDC_ISSUER", "")
+from memoryportal.settings.core import PUBLIC_URL, env
+
 AUTHENTICATION_BACKENDS = [
     "allauth.account.auth_backends.AuthenticationBackend",
     "guardian.backends.ObjectPermissionBackend",
 ]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+SESSION_COOKIE_AGE = 14 * 24 * 3600
+
+ACCOUNT_ADAPTER = "memoryportal.accounts.adapters.AccountAdapter"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = PUBLIC_URL.partition(":")[0]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_METHODS = {"username"}
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+ACCOUNT_PRESERVE_USERNAME_CASING = True
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_SESSION_REMEMBER = True
+
+MFA_ADAPTER = "memoryportal.accounts.adapters.SecondFactorAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Memory Portal"
+MFA_TOTP_TOLERANCE = 1
+REQUIRE_TOTP = env.bool("MEMORYPORTAL_REQUIRE_TOTP", False)
+
+OIDC_ISSUER = env.str("MEMORYPORTAL_OIDC_ISSUER", "").rstrip("/")
+OIDC_NAME = env.str("MEMORYPORTAL_OIDC_NAME", "single sign-on")
+OIDC_GROUPS_CLAIM = env.str("MEMORYPORTAL_OIDC_GROUPS_CLAIM", "groups")
+# Part of the redirect address, and stored with every connected identity.
+OIDC_PROVIDER_ID = "sso"
+_provider = {
+    "provider_id": OIDC_PROVIDER_ID,
+    "name": OIDC_NAME,
+    "client_id": env.str("MEMORYPORTAL_OIDC_CLIENT_ID", ""),
+    "secret": env.str("MEMORYPORTAL_OIDC_CLIENT_SECRET", ""),
+    "settings": {
+        "server_url": OIDC_ISSUER,
+        "scope": env.str("MEMORYPORTAL_OIDC_SCOPES", "openid profile email").split(),
+        "oauth_pkce_enabled": True,
+    },
+}
+if OIDC_ISSUER and not _provider["client_id"]:
+    raise ImproperlyConfigured(
+        "With MEMORYPORTAL_OIDC_ISSUER, set MEMORYPORTAL_OIDC_CLIENT_ID too."
+    )
+
+SOCIALACCOUNT_ADAPTER = "memoryportal.accounts.sign_on.SignOnAdapter"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if OIDC_ISSUER else []}}

@@ -1,5 +1,8 @@
 """Creating accounts, letting people into them, and deactivating them."""
 
+import re
+from itertools import chain, count
+
 from allauth.mfa.models import Authenticator
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -55,6 +58,22 @@ def create_invited_user(*, invitation: Invitation, username: str, password: str)
     return user
 
 
+def admit_signed_on(*, name: str, verified_email: str) -> User:
+    """The account for an identity that the portal has not seen. A name alone claims nothing."""
+    with audited():
+        if not User.objects.exists():
+            raise Conflict("The portal has no operator yet. Open its first-run link first.")
+        known = User.objects.exclude(email="").filter(email__iexact=verified_email, is_bot=False)
+        if not known:
+            return create_user(actor=SYSTEM, username=_free_username(name), email=verified_email)
+        if len(known) == 1 and _is_unused(known[0]):
+            return known[0]
+        raise Conflict(
+            f"An account with the address {verified_email} exists. Sign in with its password, "
+            "then connect single sign-on under Settings, Sign-in."
+        )
+
+
 def first_run_key() -> str:
     return salted_hmac("memoryportal.first-run", "", algorithm="sha256").hexdigest()[:48]
 
@@ -98,6 +117,12 @@ def set_password_by_link(*, key: str, password: str) -> User:
     return user
 
 
+def note_sign_in_change(*, user: User, action: str, **data: str) -> None:
+    """Record a change that the user made through allauth."""
+    with audited():
+        log_event(Actor(user), action, user=user, **data)
+
+
 def set_active(*, actor: Actor | System, user: User, active: bool) -> None:
     """Deactivating ends the user's tokens and sign-ins for good; reactivating revives neither."""
     require_operator(actor)
@@ -115,3 +140,15 @@ def set_active(*, actor: Actor | System, user: User, active: bool) -> None:
         roles.derive_memory_grants(roles.organizations_with(user, Right.SEE))
         action = "user.reactivate" if active else "user.deactivate"
         log_event(actor, action, user=user, also=roles.seats(user))
+
+
+def _is_unused(user: User) -> bool:
+    """Made for someone who has not come yet, so that nobody else holds a way into it."""
+    ways_in = User.objects.filter(pk=user.pk).exclude(socialaccount=None, tokens=None)
+    return not (user.has_usable_password() or user.last_login or ways_in.exists())
+
+
+def _free_username(wish: str) -> str:
+    stem = re.sub(r"[^\w.@+-]+", "-", wish).strip("-.")[:100] or "user"
+    names = chain([stem], (f"{stem}{number}" for number in count(2)))
+    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())

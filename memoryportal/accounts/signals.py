@@ -1,0 +1,29 @@
+"""Puts the changes that allauth's own pages make into the audit log."""
+
+from typing import Any
+
+from allauth.account.signals import password_changed
+from allauth.mfa.signals import authenticator_added, authenticator_removed, authenticator_reset
+from allauth.socialaccount.signals import social_account_added
+from django.dispatch import Signal
+
+from policies.actions.accounts import note_sign_in_change
+
+ACTIONS = {
+    password_changed: "user.set_password",
+    authenticator_added: "user.add_second_factor",
+    authenticator_removed: "user.remove_second_factor",
+    authenticator_reset: "user.renew_recovery_codes",
+    social_account_added: "user.connect_sign_on",
+}
+
+
+def connect() -> None:
+    for signal in ACTIONS:
+        signal.connect(_record)
+
+
+def _record(signal: Signal, **sent: Any) -> None:
+    user = sent.get("user") or sent["sociallogin"].user
+    data = {"factor": str(sent["authenticator"].type)} if "authenticator" in sent else {}
+    note_sign_in_change(user=user, action=ACTIONS[signal], **data)

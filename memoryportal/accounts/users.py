@@ -1,0 +1,167 @@
+"""The operator's pages of accounts. None of them leads into an account that is in use."""
+
+from typing import Any
+
+import django_filters
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from memoryportal.accounts.forms import AccountForm, BotTokenForm
+from policies import roles
+from policies.actions import accounts, tokens
+from policies.actors import require_operator
+from policies.errors import NotFound
+from policies.models import User
+from policies.templatetags.portal import badge
+from policies.views.base import ConfirmPage, Page, Question, RecentSignIn, refusals_on
+from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn
+from policies.vocabulary import Right, Surface
+
+KINDS = {"person": Q(is_bot=False), "operator": Q(is_superuser=True), "bot": Q(is_bot=True)}
+
+
+def address_of(record: User) -> str:
+    return reverse("site-user", args=[record.pk])
+
+
+class OperatorPage(Page):
+    def prepare(self) -> None:
+        require_operator(self.actor)
+        super().prepare()
+
+
+class AccountPage(OperatorPage):
+    def prepare(self) -> None:
+        super().prepare()
+        account = User.objects.filter(pk=self.kwargs["user_id"]).first()
+        if account is None:
+            raise NotFound("There is no such account.")
+        self.account = account
+
+
+class UserTable(Table):
+    username = Column(linkify=address_of)
+    email = Column("E-mail")
+    is_bot = Column("Kind", order_by=("is_bot", "is_superuser"))
+    is_active = Column("Status")
+    last_login = TimeColumn("Last sign-in")
+    date_joined = TimeColumn("Created", style="date")
+
+    def render_is_bot(self, record: User) -> str:
+        if record.is_bot:
+            return badge("Bot", "blue", "robot")
+        return badge("Operator", "purple", "shield") if record.is_superuser else "Person"
+
+    def render_is_active(self, value: bool) -> str:
+        return badge("Active", "green") if value else badge("Deactivated", "gray", "user-off")
+
+
+class UserFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = django_filters.CharFilter(label="Search by name or e-mail", method="search")
+    kind = django_filters.ChoiceFilter(
+        label="Kind", choices=[(kind, kind.title()) for kind in KINDS], method="of_kind"
+    )
+    active = django_filters.ChoiceFilter(
+        "is_active", label="Status", choices=[("1", "Active"), ("0", "Deactivated")]
+    )
+
+    def search(self, users: QuerySet[User], name: str, words: str) -> QuerySet[User]:
+        return users.filter(Q(username__icontains=words) | Q(email__icontains=words))
+
+    def of_kind(self, users: QuerySet[User], name: str, kind: str) -> QuerySet[User]:
+        return users.filter(KINDS[kind])
+
+
+class Users(TablePage, OperatorPage):
+    template_name = "accounts/users.html"
+    table_class, filterset_class = UserTable, UserFilter
+    empty = Empty("users", "No accounts", "Create the first.", "New account", "/site/users/new")
+
+    def rows(self) -> QuerySet[User]:
+        return User.objects.all()
+
+
+class NewUser(RecentSignIn, OperatorPage):
+    template_name = "accounts/new_user.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": AccountForm(), **context})
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        form = AccountForm(request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                return self.create(**form.cleaned_data)
+        return self.show(form=form)
+
+    def create(self, username: str, email: str, kind: str) -> HttpResponse:
+        if kind == "bot":
+            bot = accounts.create_user(actor=self.actor, username=username, email=email, bot=True)
+            return self.done(f"Created the bot {bot}.", address_of(bot))
+        person, link = accounts.create_person(
+            actor=self.actor, username=username, email=email, operator=kind == "operator"
+        )
+        return self.show(created=person, link=link)
+
+
+class UserDetail(AccountPage):
+    template_name = "accounts/user.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            **{"form": BotTokenForm(), **context},
+            organizations=roles.organizations_with(self.account, Right.SEE),
+            tokens=self.account.tokens.filter(revoked_at=None) if self.account.is_bot else [],
+        )
+
+    def post(self, request: HttpRequest, user_id: int) -> HttpResponse:
+        form = BotTokenForm(request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                _, key = tokens.create_token(
+                    actor=self.actor,
+                    user=self.account,
+                    surface=Surface.CODE_REVIEW,
+                    **form.cleaned_data,
+                )
+                return self.show(key=key)
+        return self.show(form=form)
+
+
+class RevokeBotToken(ConfirmPage, AccountPage):
+    def prepare(self) -> None:
+        super().prepare()
+        token = self.account.tokens.filter(pk=self.kwargs["token_id"], user__is_bot=True).first()
+        if token is None:
+            raise NotFound("No bot has such a token.")
+        self.token = token
+
+    def question(self) -> Question:
+        text = f"Whatever uses {self.token.name} ({self.token.prefix}…) loses access at once."
+        return Question("Revoke this token?", text, "Revoke", address_of(self.account))
+
+    def perform(self) -> HttpResponse:
+        tokens.revoke_token(actor=self.actor, token=self.token)
+        return self.done("Revoked the token.", address_of(self.account))
+
+
+class Deactivate(ConfirmPage, AccountPage):
+    def question(self) -> Question:
+        text = "Their sign-ins and tokens end at once, for good. Their roles and memories stay."
+        return Question(f"Deactivate {self.account}?", text, "Deactivate", address_of(self.account))
+
+    def perform(self) -> HttpResponse:
+        accounts.set_active(actor=self.actor, user=self.account, active=False)
+        return self.done(f"Deactivated {self.account}.", address_of(self.account))
+
+
+class Reactivate(ConfirmPage, AccountPage):
+    def question(self) -> Question:
+        text = "They get their roles back. Their old tokens stay revoked."
+        back = address_of(self.account)
+        return Question(f"Reactivate {self.account}?", text, "Reactivate", back, danger=False)
+
+    def perform(self) -> HttpResponse:
+        accounts.set_active(actor=self.actor, user=self.account, active=True)
+        return self.done(f"Reactivated {self.account}.", address_of(self.account))

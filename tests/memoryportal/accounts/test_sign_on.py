@@ -1,0 +1,154 @@
+"""Against a real OpenID provider on loopback."""
+
+import socket
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+import time_machine
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from django.test import Client
+from django.utils import timezone
+from oidc_provider_mock import run_server_in_thread
+
+from audit.models import Event
+from memoryportal.accounts.sign_on import claimed_groups
+from policies import roles
+from policies.actions import accounts, teams
+from policies.actors import SYSTEM, Actor
+from policies.models import User
+from tests.memoryportal.accounts.helpers import NEW_PASSWORD, who
+from tests.policies.views.clients import signed_in
+
+START = "/accounts/oidc/sso/login/"
+VERIFIED = {"email": "ada@example.com", "email_verified": True}
+
+
+def use_provider(settings, issuer):
+    app = {"provider_id": "sso", "name": "Example", "client_id": "portal", "secret": "unchecked"}
+    app["settings"] = {"server_url": issuer, "oauth_pkce_enabled": True}
+    settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
+    settings.OIDC_ISSUER = issuer
+
+
+@pytest.fixture
+def sign_on(db, settings, monkeypatch):
+    """Goes to the provider as `subject`, and returns the portal's answer on coming back."""
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+    with run_server_in_thread() as server, httpx.Client(trust_env=False) as provider:
+        use_provider(settings, issuer := f"http://localhost:{server.server_port}")
+
+        def go(client, subject="1", *, start=START, form=None, **claims):
+            provider.put(f"{issuer}/users/{subject}", json=claims).raise_for_status()
+            authorize = client.post(start, form).url
+            return client.get(provider.post(authorize, data={"sub": subject}).headers["Location"])
+
+        yield go
+
+
+def test_the_first_sign_in_creates_the_account(cast, sign_on):
+    for name in ("ada", "renamed"):
+        sign_on(client := Client(), preferred_username=name, **VERIFIED)
+        assert who(client) == "ada"
+    ada = User.objects.get(email="ada@example.com")
+    assert not ada.has_usable_password()
+    assert not ada.is_superuser
+    actions = Event.objects.filter(user="ada").values_list("action", flat=True)
+    assert sorted(actions) == ["user.connect_sign_on", "user.create"]
+    assert client.post("/accounts/password/set/", NEW_PASSWORD).url == "/accounts"
+
+
+def test_it_does_not_use_up_the_first_run_link(sign_on, client):
+    assert "no operator yet" in sign_on(client, preferred_username="ada").text
+    assert accounts.first_run_link()
+
+
+@pytest.mark.parametrize(
+    ("claims", "name"),
+    [
+        ({"preferred_username": "Owner"}, "Owner2"),
+        ({"email": "ada@example.com", "email_verified": False}, "ada2"),
+        ({"email": "ada@example.com"}, "ada2"),
+        ({"preferred_username": "<b>Ada / L</b>"}, "b-Ada-L-b"),
+        ({"name": "Nameless"}, "user"),
+    ],
+)
+def test_a_name_or_an_unverified_address_claims_no_account(cast, sign_on, client, claims, name):
+    accounts.create_person(actor=SYSTEM, username="ada", email="ada@example.com")
+    sign_on(client, **claims)
+    assert who(client) == name
+
+
+def test_a_verified_address_finds_an_account_that_was_never_used(sign_on, client):
+    _, link = accounts.create_person(actor=SYSTEM, username="lovelace", email="ADA@example.com")
+    sign_on(client, **VERIFIED)
+    assert who(client) == "lovelace"
+    assert Client().get(link).status_code == 404
+
+
+def test_an_account_in_use_is_connected_only_from_inside(cast, sign_on, client):
+    User.objects.filter(username="writer").update(email="ada@example.com")
+    assert "Sign in with its password" in sign_on(client, **VERIFIED).text
+    assert who(client) == ""
+    sign_on(signed_in(cast.writer), form={"process": "connect"}, **VERIFIED)
+    sign_on(client, **VERIFIED)
+    assert who(client) == "writer"
+
+
+def test_the_group_claim_fills_and_empties_teams(cast, sign_on):
+    team = teams.create_team(
+        actor=Actor(cast.owner), organization=cast.acme, name="web", claim="engineers"
+    )
+    sign_on(Client(), preferred_username="ada", groups=["engineers", "others"])
+    ada = User.objects.get(username="ada")
+    assert team.group in ada.groups.all()
+    assert roles.role_of(ada, cast.acme) == "member"
+    sign_on(Client(), form={"process": "other"}, preferred_username="ada")
+    assert team.group not in ada.groups.all()
+
+
+def test_group_claims_as_providers_send_them():
+    assert claimed_groups({"id_token": {"groups": ["a", 1]}, "userinfo": {}}) == ["a", "1"]
+    assert claimed_groups({"userinfo": {"groups": "a"}}) == ["a"]
+    assert claimed_groups({"id_token": {"_claim_names": {"groups": "src1"}}}) is None
+
+
+def test_deactivation_and_the_second_factor_still_hold(cast, sign_on, client):
+    sign_on(Client(), preferred_username="ada")
+    ada = User.objects.get(username="ada")
+    TOTP.activate(ada, generate_totp_secret())
+    assert sign_on(client).url == "/accounts/2fa/authenticate/"
+    accounts.set_active(actor=SYSTEM, user=ada, active=False)
+    assert sign_on(client).url == "/accounts/inactive/"
+    assert who(client) == ""
+
+
+@pytest.mark.parametrize("guarded", ["/site/users/new", "/accounts/2fa/totp/activate/"])
+def test_a_recent_sign_in_is_proved_at_the_provider(cast, sign_on, client, guarded):
+    sign_on(client, preferred_username="ada")
+    User.objects.filter(username="ada").update(is_superuser=True)
+    assert client.get(guarded).status_code == 200
+    with time_machine.travel(timezone.now() + timedelta(minutes=10)):
+        asked = client.get(guarded, follow=True)
+        start = asked.text.partition('action="')[2].partition('"')[0]
+        assert parse_qs(urlsplit(client.post(start).url).query)["prompt"] == ["login"]
+        assert "form-action" not in asked["Content-Security-Policy"]
+        assert f'name="next" value="{guarded}"' in asked.text
+        assert sign_on(client, start=start, form={"next": guarded}).url == guarded
+        assert client.get(guarded).status_code == 200
+
+
+def test_a_callback_that_nobody_started_signs_nobody_in(cast, sign_on, client):
+    reply = client.get(f"{START}callback/?code=1&state=2")
+    assert "Single sign-on did not work" in reply.text
+    assert who(client) == ""
+
+
+def test_a_provider_that_is_down_is_named(db, settings, client):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        use_provider(settings, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        reply = client.post(START)
+    assert reply.status_code == 503
+    assert "MEMORYPORTAL_OIDC_ISSUER" in reply.text

@@ -1,0 +1,19 @@
+import logging
+
+from memoryportal.server.logs import DiscreetFormatter
+
+
+def test_a_traceback_shows_where_but_quotes_no_data():
+    text = "".join(["private", "words"])
+    try:
+        try:
+            int(text)
+        except ValueError as cause:
+            raise ImportError("no such module") from cause
+    except ImportError as error:
+        record = logging.makeLogRecord({"exc_info": (ImportError, error, error.__traceback__)})
+    assert text in logging.Formatter().format(record)
+    line = DiscreetFormatter().format(record)
+    assert text not in line
+    assert "int(text)\nValueError" in line
+    assert "ImportError: no such module" in line
