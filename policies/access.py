@@ -2,16 +2,20 @@
 
 from typing import TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from policies import roles
 from policies.actors import Actor, System
 from policies.errors import Conflict, Forbidden, Invalid, NotFound
 from policies.models import Enterprise, Level, Organization, Repository, Team, User
 from policies.remotes import InvalidRemote, canonical_remote
+from policies.validation import is_storable
 from policies.vocabulary import Right
 
 L = TypeVar("L", bound=Level)
+M = TypeVar("M", bound=Model)
+
+MAX_NAME_LENGTH = 150
 
 AGENT_RIGHTS = frozenset(
     {Right.SEE, Right.HOLD_SEAT, Right.USE_MEMORY, Right.READ_FACTS, Right.WRITE_FACTS}
@@ -43,11 +47,11 @@ def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]
 
 
 def get_enterprise(actor: Actor, slug: str, right: Right) -> Enterprise:
-    return _authorized(actor, Enterprise.objects.filter(slug__iexact=slug), right)
+    return _authorized(actor, _named(Enterprise.objects.all(), slug=slug), right)
 
 
 def get_organization(actor: Actor, slug: str, right: Right) -> Organization:
-    found = Organization.objects.select_related("enterprise").filter(slug__iexact=slug)
+    found = _named(Organization.objects.select_related("enterprise"), slug=slug)
     return _authorized(actor, found, right)
 
 
@@ -55,10 +59,8 @@ def get_repository(actor: Actor, full_name: str, right: Right) -> Repository:
     org, _, name = full_name.partition("/")
     if not org or not name:
         raise Invalid('Name the repository as "organization/name".', field="repo")
-    found = Repository.objects.select_related("organization__enterprise").filter(
-        organization__slug__iexact=org, name__iexact=name
-    )
-    return _authorized(actor, found, right)
+    known = Repository.objects.select_related("organization__enterprise")
+    return _authorized(actor, _named(known, organization__slug=org, name=name), right)
 
 
 def get_level(
@@ -71,14 +73,14 @@ def get_level(
 
 
 def get_user(username: str) -> User:
-    if user := User.objects.filter(username__iexact=username).first():
+    if user := _named(User.objects.all(), username=username).first():
         return user
     raise NotFound("There is no account of that name. Check the spelling, or send an invitation.")
 
 
 def get_team(organization: Organization, name: str) -> Team:
     """A team of an organization that the caller has fetched with the right it needs."""
-    if team := organization.teams.filter(name__iexact=name).first():
+    if team := _named(organization.teams.all(), name=name).first():
         return team
     raise NotFound(f"{organization} has no team of that name. Check the spelling.")
 
@@ -111,6 +113,13 @@ def repository_for_remotes(actor: Actor, remotes: list[str]) -> Repository:
         "remote to the repository, or name the repository with --repo.",
         code="unknown_remote",
     )
+
+
+def _named(rows: QuerySet[M], **names: str) -> QuerySet[M]:
+    """By name, in any letter case. What cannot be a name never reaches the database."""
+    if any(len(name) > MAX_NAME_LENGTH or not is_storable(name) for name in names.values()):
+        return rows.none()
+    return rows.filter(**{f"{field}__iexact": name for field, name in names.items()})
 
 
 def _authorized(actor: Actor, found: QuerySet[L], right: Right) -> L:

@@ -1,6 +1,7 @@
 """Path patterns, for content exclusion and `applies_to`. No Django: the local client uses it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -25,10 +26,13 @@ def matcher(patterns: Iterable[str]) -> Matcher:
 
 def clean_patterns(patterns: Iterable[str]) -> list[str]:
     """The patterns without blanks and repeats. Raises InvalidPattern for one that cannot work."""
-    cleaned = list(dict.fromkeys(filter(None, (pattern.strip() for pattern in patterns))))
+    trimmed = (pattern.removeprefix("\ufeff").strip() for pattern in patterns)
+    cleaned = list(dict.fromkeys(filter(None, trimmed)))
     for pattern in cleaned:
         if len(pattern) > MAX_PATTERN_LENGTH:
             raise InvalidPattern(f"A pattern has at most {MAX_PATTERN_LENGTH} characters.")
+        if not pattern.isprintable():
+            raise InvalidPattern(f"{pattern!a} holds a control or invisible character. Retype it.")
         if pattern.startswith("!"):
             raise InvalidPattern(f"{pattern}: negation is not supported. List only what matches.")
         if len(re.findall(r"\*+", pattern)) > MAX_WILDCARDS:
@@ -42,7 +46,7 @@ def _matcher(patterns: tuple[str, ...]) -> Matcher:
     if not patterns:
         return lambda path: False
     expression = re.compile("|".join(part for one in patterns for part in _expressions(one)))
-    return lambda path: expression.match(path) is not None
+    return lambda path: expression.match(unicodedata.normalize("NFC", path)) is not None
 
 
 def _expressions(pattern: str) -> list[str]:
@@ -50,6 +54,8 @@ def _expressions(pattern: str) -> list[str]:
     from wcmatch import glob
     from wcmatch._wcparse import PatternLimitException
 
+    # macOS spells accents in file names with combining marks.
+    pattern = unicodedata.normalize("NFC", pattern)
     pattern = re.sub(r"^\./", "/", pattern.replace("\\", "/"))
     rooted = pattern.strip("/") if pattern.startswith("/") else f"**/{pattern.rstrip('/')}"
     flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.IGNORECASE | glob.FORCEUNIX

@@ -1,4 +1,4 @@
-"""The policy of a level or user as people read and write it, which is not quite how it is stored."""
+"""The policy of a level or user as people read and write it, which is not how it is stored."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +20,11 @@ FIELDS = {
 SWITCHES = {"kinds": Kind.values, "surfaces": Surface.values}
 
 
+def column(field: str) -> str:
+    """The model field in which a setting is stored."""
+    return f"{field}_off" if field in SWITCHES else field
+
+
 def read_policy(holder: Level | User) -> dict[str, Any]:
     return {field: _read(holder, field) for field in FIELDS[holder.level]}
 
@@ -31,7 +36,7 @@ def apply_policy(holder: Level | User, changes: Mapping[str, Any]) -> None:
             offered = ", ".join(FIELDS[holder.level])
             raise Invalid(f"{field}: not a setting at this level. Use {offered}.", field=field)
         if field in SWITCHES:
-            setattr(holder, f"{field}_off", _switched_off(field, value))
+            setattr(holder, column(field), _switched_off(field, value))
         elif field == "excluded_paths":
             setattr(holder, field, _patterns(value))
         elif field == "billing_entity":
@@ -43,7 +48,7 @@ def apply_policy(holder: Level | User, changes: Mapping[str, Any]) -> None:
 
 def _read(holder: Level | User, field: str) -> Any:
     if field in SWITCHES:
-        return [name for name in SWITCHES[field] if name not in getattr(holder, f"{field}_off")]
+        return [name for name in SWITCHES[field] if name not in getattr(holder, column(field))]
     value = getattr(holder, field)
     if field in ("billing_entity", "review"):
         return str(value) if value else None

@@ -50,7 +50,7 @@ def resolve(situation: Situation, kind: str, surface: str | None, *, write: bool
     if kind != Kind.FACTS and surface == Surface.CODE_REVIEW:
         detail = f"Code review never uses {kind}. Use a cli or cloud_agent token for them."
         return Verdict(False, "memory_disabled", "surface", detail, user.url)
-    chains = _chains_for(situation, kind)
+    chains = _chains_for(situation, kind, surface)
     objections = (found for chain in chains for found in _objections(chain, kind, surface))
     if objection := next(objections, None) or _users_objection(situation, kind, write):
         return objection
@@ -85,9 +85,13 @@ def review(chain: Chain) -> str:
     return max(chosen, key=Review.values.index, default=Review.RISKY)
 
 
-def _chains_for(situation: Situation, kind: str) -> list[Chain]:
+def _chains_for(situation: Situation, kind: str, surface: str | None) -> list[Chain]:
+    if kind == Kind.FACTS and situation.workplace:
+        return [situation.workplace]
     if kind == Kind.FACTS:
-        return [situation.workplace] if situation.workplace else []
+        # With no repository in view, facts are on if they are on anywhere.
+        willing = [seat for seat in situation.seats if not any(_objections(seat, kind, surface))]
+        return willing[:1] or list(situation.seats)
     # What is personal follows the user, so all their organizations have a say and no repository.
     host = tuple(policy for policy in situation.workplace if policy.level != "repository")
     return [chain for chain in (host, *situation.seats) if chain]

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, Permission
+from django.contrib.contenttypes.models import ContentType
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from guardian.shortcuts import assign_perm, remove_perm
 
@@ -63,6 +64,8 @@ GROUP_GRANTS: dict[str, Any] = {
 
 def rights(user: User, level: Level) -> frozenset[str]:
     """All that a user may do at a level: by their own roles, from above, and through groups."""
+    if not user.is_active:
+        return frozenset()
     grants = [_grants(user, above) for above in level.lineage]
     grants += [
         GROUP_GRANTS[above.level].objects.filter(content_object=above, group__user=user)
@@ -84,8 +87,17 @@ def role_of(holder: User | Group, level: Level) -> str | None:
 
 def set_role(holder: User | Group, level: Level, role: str | None) -> None:
     _grants(holder, level).delete()
-    for right in sorted(ROLES[level.level][role]) if role else ():
-        assign_perm(right.value, holder, level)
+    if role:
+        # In one statement: guardian's `assign_perm` takes several for each right.
+        table, field = _table(holder, level)
+        permissions = Permission.objects.filter(
+            content_type=ContentType.objects.get_for_model(level),
+            codename__in=ROLES[level.level][role],
+        )
+        table.objects.bulk_create(
+            table(content_object=level, permission=permission, **{field: holder})
+            for permission in permissions
+        )
 
 
 def drop_repository_roles(user: User, organization: Organization) -> None:
@@ -146,21 +158,24 @@ def seats(user: User) -> list[Organization]:
     return list(Organization.objects.select_related("enterprise").filter(pk__in=seated))
 
 
-def derive_memory_grants(organizations: Iterable[Organization]) -> None:
+def derive_memory_grants(organizations: Iterable[Organization], only: User | None = None) -> None:
     """Make `use_memory` follow the settings. Called in the transaction of every change to them.
 
     The organization's policy alone decides whether its group has the grant, and a user's setting
     only whether they are in the group. So nothing that a user does can create the grant.
+    A change that concerns `only` one user need not look at the thousands of others.
     """
     for organization in organizations:
         group = organization.memory_users
         change = assign_perm if resolve.is_enabled(organization.chain) else remove_perm
         change(Right.USE_MEMORY.value, group, organization)
-        eligible = holders(organization, Right.HOLD_SEAT)
-        if organization.enterprise:
-            eligible |= holders(organization.enterprise, MARKS[Role.OWNER])
-        willing = eligible.filter(is_active=True).exclude(memory=Mode.DISABLED)
-        group.user_set.set(willing.values_list("pk", flat=True))
+        willing = _memory_users(organization, only)
+        if only is None:
+            group.user_set.set(willing)
+        elif willing:
+            group.user_set.add(only)
+        else:
+            group.user_set.remove(only)
 
 
 def memory_grants(user: User) -> set[int]:
@@ -171,9 +186,29 @@ def memory_grants(user: User) -> set[int]:
     return set(grants.values_list("content_object", flat=True))
 
 
+def _memory_users(organization: Organization, only: User | None) -> set[int]:
+    """Its members and its enterprise's owners, unless they are deactivated or have opted out."""
+    sources: list[tuple[Level, Right]] = [(organization, Right.HOLD_SEAT)]
+    if organization.enterprise:
+        sources.append((organization.enterprise, MARKS[Role.OWNER]))
+    found: set[int] = set()
+    for level, right in sources:
+        grants = USER_GRANTS[level.level].objects.filter(content_object=level)
+        grants = grants.filter(user=only) if only else grants
+        willing = grants.filter(permission__codename=right, user__is_active=True)
+        found.update(willing.exclude(user__memory=Mode.DISABLED).values_list("user", flat=True))
+    return found
+
+
+def _table(holder: User | Group, level: Level) -> tuple[Any, str]:
+    """Guardian's model for this kind of holder and level, and its field for the holder."""
+    tables, field = (GROUP_GRANTS, "group") if isinstance(holder, Group) else (USER_GRANTS, "user")
+    return tables[level.level], field
+
+
 def _grants(holder: User | Group, level: Level) -> QuerySet[Any]:
-    table, field = (GROUP_GRANTS, "group") if isinstance(holder, Group) else (USER_GRANTS, "user")
-    grants: QuerySet[Any] = table[level.level].objects
+    table, field = _table(holder, level)
+    grants: QuerySet[Any] = table.objects
     return grants.filter(content_object=level, **{field: holder})
 
 

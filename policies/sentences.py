@@ -21,7 +21,7 @@ SENTENCES: dict[str, Wording] = {
     ),
     "repo.delete": "{actor} deleted the repository {repo}, with all its facts",
     "member.add": "{actor} gave {user} the {new[role]} role in {place}",
-    "member.update": "{actor} changed the role of {user} in {place} from {old[role]} to {new[role]}",
+    "member.update": "{actor} changed {user}'s role in {place} from {old[role]} to {new[role]}",
     "member.remove": "{actor} removed {user} from {place}",
     "member.invite": (
         "{actor} invited {user} to {place} as {role}",

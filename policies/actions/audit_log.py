@@ -98,7 +98,7 @@ def _matching(subject: Subject, phrase: str) -> QuerySet[Event]:
 
 
 def _as_shown(event: Event, subject: Subject) -> Event:
-    """Of what was done to many people, each learns who did it and where, and nothing of the rest."""
+    """Of what was done to many people, each learns who did it and where, and no more."""
     if isinstance(subject, User) and event.actor != subject.username:
         event.token = ""
         if event.user != subject.username:

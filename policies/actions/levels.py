@@ -13,7 +13,7 @@ from policies.errors import Conflict, Invalid
 from policies.events import log_event
 from policies.models import Enterprise, Level, Organization, Remote, Repository
 from policies.remotes import InvalidRemote, canonical_remote
-from policies.validation import save_valid
+from policies.validation import editing, reload, save_valid
 from policies.vocabulary import Right, Role
 
 MAX_REMOTES = 20
@@ -42,10 +42,12 @@ def create_organization(
     if enterprise:
         access.require(actor, enterprise, Right.MANAGE_MEMBERS)
     with audited():
+        if enterprise:
+            reload(enterprise)
         organization = Organization(
             slug=slug,
             name=name or slug,
-            enterprise=enterprise and Enterprise.objects.get(pk=enterprise.pk),
+            enterprise=enterprise,
             memory_users=Group.objects.create(name=f"memory users {uuid.uuid4()}"),
         )
         save_valid(organization)
@@ -72,6 +74,7 @@ def set_remotes(*, actor: Actor, repository: Repository, remotes: Iterable[str])
     access.require(actor, repository, Right.ADMINISTER)
     new = _identities(remotes)
     with audited():
+        reload(repository)
         old = [remote.identity for remote in Remote.objects.filter(repository=repository)]
         if old == new:
             return
@@ -84,9 +87,8 @@ def update_level(*, actor: Actor, level: Level, **changes: str) -> None:
     """Rename a level, or change an organization's `base_role`."""
     access.require(actor, level, Right.ADMINISTER)
     if unknown := changes.keys() - CHANGEABLE[level.level]:
-        raise Invalid(f"A {level.level} has no setting {min(unknown)}.")
-    with audited():
-        level.refresh_from_db()
+        raise Invalid(f"{min(unknown)}: not a setting of this {level.level}.", field=min(unknown))
+    with editing(level):
         new = {field: value for field, value in changes.items() if getattr(level, field) != value}
         if not new:
             return
@@ -101,6 +103,7 @@ def delete_level(*, actor: Actor, level: Level) -> None:
     """Delete it with its facts and, for an organization, all that is billed to it."""
     access.require(actor, level, Right.ADMINISTER)
     with audited():
+        reload(level)
         if isinstance(level, Enterprise) and level.organizations.exists():
             raise Conflict("The enterprise still has organizations. Delete them first.")
         groups, members = [], []

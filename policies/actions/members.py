@@ -61,6 +61,7 @@ def invite(
     check_role(tenant, role)
     key = keys.new_key()
     with audited():
+        reload(tenant)
         if user:
             _offers(tenant).filter(user=user).delete()
         invitation = tenant.invitations.create(
@@ -81,16 +82,14 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def invitation_for_key(key: str) -> Invitation:
-    if invitation := open_invitations().filter(digest=keys.digest(key)).first():
-        return invitation
-    raise _gone()
+    return _still_good(open_invitations().filter(digest=keys.digest(key)).first())
 
 
 def accept_invitation(*, actor: Actor, invitation: Invitation) -> None:
     actor.require_person()
     with audited():
-        current = open_invitations().filter(pk=invitation.pk).first()
-        if current is None or current.user not in (None, actor.user):
+        current = _still_good(open_invitations().filter(pk=invitation.pk).first())
+        if current.user not in (None, actor.user):
             raise _gone()
         if current.user is None and roles.role_of(actor.user, current.tenant):
             raise Conflict(f"You are in {current.tenant} already. Pass the link to the invitee.")
@@ -104,6 +103,7 @@ def cancel_invitation(*, actor: Actor, invitation: Invitation) -> None:
     if invitation.user != actor.user:
         access.require(actor, invitation.tenant, Right.MANAGE_MEMBERS)
     with audited():
+        reload(invitation)
         _withdraw(actor, invitation)
 
 
@@ -121,6 +121,8 @@ def require_seat(user: User, organization: Organization) -> None:
 
 def _needs_consent(actor: Actor, level: Level, user: User, role: str) -> bool:
     if isinstance(level, Repository) or actor.user.is_superuser or actor.user == user:
+        return False
+    if user.is_bot:  # It cannot sign in to agree, and has no memory of its own.
         return False
     current = roles.role_of(user, level)
     gains_seat = isinstance(level, Organization) and current == Role.AUDITOR != role
@@ -150,12 +152,12 @@ def _follow_membership(tenant: Level, user: User, role: str | None) -> None:
     if role != Role.OWNER:
         _offers(tenant).filter(invited_by=user).delete()
     if isinstance(tenant, Enterprise):
-        roles.derive_memory_grants(tenant.organizations.all())
+        roles.derive_memory_grants(tenant.organizations.all(), only=user)
     elif isinstance(tenant, Organization):
         if role in (None, Role.AUDITOR):
             roles.drop_repository_roles(user, tenant)
             User.objects.filter(pk=user.pk, billing_entity=tenant).update(billing_entity=None)
-        roles.derive_memory_grants([tenant])
+        roles.derive_memory_grants([tenant], only=user)
 
 
 def _other_owners(level: Level, user: User) -> QuerySet[User]:
@@ -172,6 +174,17 @@ def _withdraw(actor: Actor | System, invitation: Invitation) -> None:
         actor, "member.uninvite", at=invitation.tenant, user=invitation.user, id=invitation.pk
     )
     invitation.delete()
+
+
+def _still_good(invitation: Invitation | None) -> Invitation:
+    """An offer ends with its maker's right to make it, or a removed owner could come back."""
+    if invitation is None:
+        raise _gone()
+    maker = invitation.invited_by
+    is_operator = maker.is_superuser and maker.is_active
+    if not is_operator and Right.MANAGE_MEMBERS not in roles.rights(maker, invitation.tenant):
+        raise _gone()
+    return invitation
 
 
 def _gone() -> NotFound:

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from audit.chain import audited
 from policies import access, roles
 from policies.actors import Actor
 from policies.errors import Forbidden
 from policies.events import log_event
 from policies.models import Enterprise, Level, Organization, User
-from policies.policy_fields import apply_policy, read_policy
-from policies.validation import save_valid
+from policies.policy_fields import apply_policy, column, read_policy
+from policies.validation import editing, save_valid
 from policies.vocabulary import Mode, Right
 
 OPENNESS = [Mode.DISABLED, Mode.READ_ONLY, Mode.ENABLED]
@@ -20,12 +19,14 @@ Values = dict[str, Any]
 
 def update_policy(*, actor: Actor, level: Level, changes: Mapping[str, Any]) -> None:
     access.require(actor, level, Right.SET_POLICY)
-    with audited():
+    with editing(level):
         old, new = _save(level, changes)
+        if isinstance(level, Organization):
+            # Asking for the stored value alone must not look like success while it is overruled.
+            _refuse_if_locked(level, changes if changes.keys() == {"memory"} else new)
         if not new:
             return
         if isinstance(level, Organization):
-            _refuse_if_locked(level, new)
             roles.derive_memory_grants([level])
         elif isinstance(level, Enterprise):
             roles.derive_memory_grants(level.organizations.all())
@@ -36,32 +37,39 @@ def update_user_policy(*, actor: Actor, changes: Mapping[str, Any]) -> None:
     """Only the user changes this. Switching it on lifts their own opt-out and nothing else."""
     actor.require_person()
     user = actor.user
-    with audited():
+    with editing(user):
         old, new = _save(user, changes)
         seats = roles.seats(user)
         if "memory" in new:
-            roles.derive_memory_grants(roles.organizations_with(user, Right.SEE))
-            was, now = old.pop("memory"), new.pop("memory")
-            action = "user.opt_in" if OPENNESS.index(now) > OPENNESS.index(was) else "user.opt_out"
-            log_event(
-                actor, action, user=user, also=seats, old={"memory": was}, new={"memory": now}
-            )
+            roles.derive_memory_grants(roles.organizations_with(user, Right.SEE), only=user)
+            was, now = _take("memory", old, new)
+            opens = OPENNESS.index(now["memory"]) > OPENNESS.index(was["memory"])
+            action = "user.opt_in" if opens else "user.opt_out"
+            log_event(actor, action, user=user, also=seats, old=was, new=now)
+        if "billing_entity" in new:
+            # Not for the organizations to read: it would name one of them to the others.
+            was, now = _take("billing_entity", old, new)
+            log_event(actor, "policy.update", user=user, old=was, new=now)
         if new:
             log_event(actor, "policy.update", user=user, also=seats, old=old, new=new)
 
 
 def _save(holder: Level | User, changes: Mapping[str, Any]) -> tuple[Values, Values]:
     """The old and the new values of the settings that changed."""
-    holder.refresh_from_db()
     before = read_policy(holder)
     apply_policy(holder, changes)
     new = {field: value for field, value in read_policy(holder).items() if value != before[field]}
     if new:
-        save_valid(holder)
+        save_valid(holder, only=[column(field) for field in new])
     return {field: before[field] for field in new}, new
 
 
-def _refuse_if_locked(organization: Organization, new: Values) -> None:
+def _take(field: str, old: Values, new: Values) -> tuple[Values, Values]:
+    """Move one setting out of a change, for an event of its own."""
+    return {field: old.pop(field)}, {field: new.pop(field)}
+
+
+def _refuse_if_locked(organization: Organization, new: Mapping[str, Any]) -> None:
     enterprise = organization.enterprise
     if enterprise and "memory" in new and enterprise.memory not in (Mode.DELEGATE, new["memory"]):
         raise Forbidden(

@@ -12,7 +12,7 @@ from policies.actors import SYSTEM, Actor, System, require_operator
 from policies.errors import Conflict, Invalid, NotFound
 from policies.events import log_event
 from policies.models import Organization, Repository, Team, User
-from policies.validation import reload, save_valid
+from policies.validation import editing, reload, save_valid
 from policies.vocabulary import Right, Role
 
 
@@ -22,6 +22,7 @@ def create_team(
     access.require(actor, organization, Right.MANAGE_MEMBERS)
     _check_claim(actor, claim)
     with audited():
+        reload(organization)
         group = Group.objects.create(name=f"team {uuid.uuid4()}")
         team = Team(organization=organization, name=name, claim=claim, group=group)
         _save(team)
@@ -34,8 +35,7 @@ def update_team(
 ) -> None:
     """None leaves a field as it is. An empty `claim` hands the team back to the owners."""
     access.require(actor, team.organization, Right.MANAGE_MEMBERS)
-    with audited():
-        reload(team)
+    with editing(team):
         asked = {"name": name, "claim": claim}
         new = {f: value for f, value in asked.items() if value not in (None, getattr(team, f))}
         if not new:

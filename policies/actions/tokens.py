@@ -8,7 +8,7 @@ from django.utils import timezone
 from audit.chain import audited
 from policies import access, keys, roles
 from policies.actors import Actor, System, require_operator
-from policies.errors import Invalid
+from policies.errors import Forbidden, Invalid
 from policies.events import log_event
 from policies.models import Repository, Token, User
 from policies.validation import save_valid
@@ -32,8 +32,6 @@ def create_token(
     _require_keeper(actor, user)
     if not 1 <= days <= MAX_DAYS:
         raise Invalid(f"A token lasts 1 to {MAX_DAYS} days.", field="days")
-    if not user.is_active:
-        raise Invalid(f"{user} is deactivated. Reactivate the account first.")
     if user.is_bot and surface != Surface.CODE_REVIEW:
         raise Invalid("A bot takes only code_review tokens.", field="surface")
     if repositories and surface == ADMIN_TOKEN:
@@ -47,10 +45,13 @@ def create_token(
         surface=surface,
         prefix=key[: len(KEY_PREFIX) + 6],
         digest=keys.digest(key),
-        repository_ids=[repository.pk for repository in repositories] or None,
+        repository_ids=sorted({repository.pk for repository in repositories}) or None,
         expires_at=timezone.now() + timedelta(days=days),
     )
     with audited():
+        # Under the lock, or a token made during a deactivation would wake with the account.
+        if not User.objects.filter(pk=user.pk, is_active=True).exists():
+            raise Invalid(f"{user} is deactivated. Reactivate the account first.")
         save_valid(token)
         _log(actor, "token.create", token)
     return token, key
@@ -73,7 +74,7 @@ def _require_keeper(actor: Actor | System, user: User) -> None:
     if actor.user != user:
         require_operator(actor)
         if not user.is_bot:
-            raise Invalid(f"Only {user} can manage their tokens.")
+            raise Forbidden(f"Only {user} can manage their tokens.")
 
 
 def _log(actor: Actor | System, action: str, token: Token) -> None:

@@ -10,8 +10,11 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from policies import access
 from policies.actors import Actor
 from policies.api.parsing import Input
+from policies.models import Enterprise, Organization, Repository
+from policies.vocabulary import Right
 
 M = TypeVar("M", bound=Model)
 
@@ -34,6 +37,16 @@ class Endpoint(APIView):
         assert isinstance(actor, Actor)
         return actor
 
+    def get_level(self, right: Right) -> Enterprise | Organization | Repository:
+        """The level that the route's `enterprise`, `org` and `repo` name."""
+        names = {key: self.kwargs.get(key, "") for key in ("enterprise", "org", "repo")}
+        return access.get_level(self.actor, right, **names)
+
+    def get_tenant(self, right: Right) -> Enterprise | Organization:
+        tenant = self.get_level(right)
+        assert not isinstance(tenant, Repository)
+        return tenant
+
     def listing(self, rows: QuerySet[M], present: Callable[[list[M]], Sequence[Any]]) -> Response:
         """One page, newest first. It goes by id, so rows that come and go never shift a page."""
         query = PageQuery.read(self.request.query_params)
@@ -46,6 +59,11 @@ class Endpoint(APIView):
             replace_query_param(here, "before", found[size - 1].pk) if found[size:] else None
         )
         return Response({"results": present(found[:size]), "next": following})
+
+
+def shown_by(item: type[serializers.Serializer[Any]]) -> Callable[[list[Any]], Sequence[Any]]:
+    """The `present` of a listing whose rows a serializer can show as they are."""
+    return lambda rows: [item(row).data for row in rows]
 
 
 def list_of(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:

@@ -1,18 +1,41 @@
+import json
 from collections.abc import Mapping
 from typing import Any
 
+from django.core.exceptions import SuspiciousOperation
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from policies.errors import Refusal, Unauthenticated
+from policies.errors import Invalid, NotFound, Refusal, Unauthenticated
+from policies.links import absolute
 
 
 def error_response(error: Exception, context: Mapping[str, Any]) -> Response | None:
     """Every error is {"code", "detail"}."""
+    if isinstance(error, SuspiciousOperation):
+        error = Invalid(str(error))
     if isinstance(error, Refusal):
         headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthenticated) else None
-        return Response(error.as_json(), error.status, headers=headers)
+        return Response(_encodable(error.as_json()), error.status, headers=headers)
     if isinstance(error, APIException):
         body = {"code": error.default_code, "detail": str(error.detail)}
-        return Response(body, error.status_code)
+        return Response(_encodable(body), error.status_code)
     return None
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> JsonResponse:
+    """For every path under /api/ that no route matches. Mount it last."""
+    refusal = NotFound(
+        "There is no such route. Routes start with /api/v1 and have no trailing slash; "
+        f"{absolute('/api/schema')} lists them.",
+        code="unknown_route",
+    )
+    return JsonResponse(refusal.as_json(), status=refusal.status)
+
+
+def _encodable(body: Mapping[str, object]) -> object:
+    """A message may quote input that holds half of a surrogate pair, which UTF-8 cannot carry."""
+    return json.loads(json.dumps(body, ensure_ascii=False, default=str).encode(errors="replace"))

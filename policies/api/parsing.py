@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from policies.errors import Invalid, TooLarge
 
 BODY_BYTES = 1024 * 1024
+MESSAGE_LENGTH = 500
 
 
 class LimitedJSONParser(BaseParser):
@@ -62,7 +63,11 @@ class Input(serializers.Serializer[Any]):
             field = ascii(min(unknown))[1:-1][:50]
             offered = ", ".join(serializer.fields)
             raise Invalid(f"{field}: there is no such field. Use {offered}.", field=field)
-        if not serializer.is_valid():
+        try:
+            is_valid = serializer.is_valid()
+        except RecursionError:
+            raise Invalid("The body is nested too deeply. Send the documented fields.") from None
+        if not is_valid:
             field, problems = next(iter(serializer.errors.items()))
             raise Invalid(f"{field}: {_first_message(problems)}", field=field)
         return dict(serializer.validated_data)
@@ -71,4 +76,5 @@ class Input(serializers.Serializer[Any]):
 def _first_message(problems: Any) -> str:
     while not isinstance(problems, str):
         problems = next(iter(problems.values() if isinstance(problems, Mapping) else problems))
-    return problems
+    # Some messages quote the input, which may be most of a megabyte.
+    return problems if len(problems) <= MESSAGE_LENGTH else f"{problems[:MESSAGE_LENGTH]}…"

@@ -1,0 +1,149 @@
+"""Roles at the three levels, and invitations."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policies import access, roles
+from policies.actions import members
+from policies.api.base import Endpoint, PageQuery, list_of, shown_by
+from policies.api.strict import StrictInput, Text
+from policies.errors import NotFound
+from policies.models import Invitation
+from policies.vocabulary import Right, Role
+
+ROLES_BY_LEVEL = " ".join(
+    f"{level.capitalize()}: {', '.join(offered)}." for level, offered in roles.ROLES.items()
+)
+
+
+class MemberSerializer(serializers.Serializer[Any]):
+    user = serializers.CharField(source="username")
+    role = serializers.ChoiceField(Role.values)
+
+
+class InvitationSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    enterprise = serializers.CharField(allow_null=True)
+    org = serializers.CharField(source="organization", allow_null=True)
+    user = serializers.CharField(allow_null=True, help_text="Null if the link admits anyone.")
+    role = serializers.ChoiceField(Role.values)
+    invited_by = serializers.CharField()
+    expires_at = serializers.DateTimeField()
+
+
+class InvitedSerializer(serializers.Serializer[Any]):
+    invitation = InvitationSerializer()
+    url = serializers.CharField(help_text="The link to pass on. It is shown only this once.")
+
+
+class RoleInput(StrictInput):
+    role = Text(help_text=ROLES_BY_LEVEL)
+
+
+class NewInvitation(RoleInput):
+    user = Text(default=None, allow_null=True, help_text="Without it, the link admits one person.")
+
+
+INVITATION_LIST = list_of(InvitationSerializer)
+
+
+def roster_right(endpoint: Endpoint) -> Right:
+    """Those who read the policy see who is there. So do operators, who place people."""
+    places_people = endpoint.actor.user.is_superuser and "repo" not in endpoint.kwargs
+    return Right.MANAGE_MEMBERS if places_people else Right.READ_POLICY
+
+
+class Members(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=list_of(MemberSerializer))
+    def get(self, request: Request, **route: str) -> Response:
+        """The people who were given a role at this very level."""
+        level = self.get_level(roster_right(self))
+        return self.listing(roles.members(level), shown_by(MemberSerializer))
+
+
+class Member(Endpoint):
+    @extend_schema(request=RoleInput, responses={200: MemberSerializer, 202: InvitedSerializer})
+    def put(self, request: Request, user: str, **route: str) -> Response:
+        """Give a role. Someone new must agree, so an owner gets 202 and an invitation."""
+        level = self.get_level(Right.MANAGE_MEMBERS)
+        role = RoleInput.read(request.data)["role"]
+        person = access.get_user(user)
+        if invited := members.set_member(actor=self.actor, level=level, user=person, role=role):
+            return Response(InvitedSerializer(invited).data, 202)
+        return Response(MemberSerializer({"username": person.username, "role": role}).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, user: str, **route: str) -> Response:
+        """Take a role away, or withdraw its invitation. Anyone may remove themselves."""
+        is_leaving = user.lower() == self.actor.user.username.lower()
+        level = self.get_level(Right.SEE if is_leaving else Right.MANAGE_MEMBERS)
+        members.remove_member(actor=self.actor, level=level, user=access.get_user(user))
+        return Response(status=204)
+
+
+class Invitations(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=INVITATION_LIST)
+    def get(self, request: Request, **route: str) -> Response:
+        """The invitations that are still open."""
+        return self.listing(_made_at(self), shown_by(InvitationSerializer))
+
+    @extend_schema(request=NewInvitation, responses={201: InvitedSerializer})
+    def post(self, request: Request, **route: str) -> Response:
+        """Invite an account, or make a link with which one person can create theirs."""
+        tenant = self.get_tenant(Right.MANAGE_MEMBERS)
+        fields = NewInvitation.read(request.data)
+        user = access.get_user(fields["user"]) if fields["user"] else None
+        invited = members.invite(actor=self.actor, tenant=tenant, role=fields["role"], user=user)
+        return Response(InvitedSerializer(invited).data, 201)
+
+
+class OneInvitation(Endpoint):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int, **route: str) -> Response:
+        """Withdraw an invitation."""
+        members.cancel_invitation(actor=self.actor, invitation=_one(_made_at(self), id))
+        return Response(status=204)
+
+
+class OwnInvitations(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=INVITATION_LIST)
+    def get(self, request: Request) -> Response:
+        """The invitations that wait for your answer."""
+        return self.listing(_received(self), shown_by(InvitationSerializer))
+
+
+class AcceptInvitation(Endpoint):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: int) -> Response:
+        """Join. An organization's policy then bears on your preferences."""
+        members.accept_invitation(actor=self.actor, invitation=_one(_received(self), id))
+        return Response(status=204)
+
+
+class DeclineInvitation(Endpoint):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: int) -> Response:
+        """Turn an invitation down. Its link stops working."""
+        members.cancel_invitation(actor=self.actor, invitation=_one(_received(self), id))
+        return Response(status=204)
+
+
+def _made_at(endpoint: Endpoint) -> QuerySet[Invitation]:
+    tenant = endpoint.get_tenant(Right.MANAGE_MEMBERS)
+    return members.open_invitations().filter(**{tenant.level: tenant})
+
+
+def _received(endpoint: Endpoint) -> QuerySet[Invitation]:
+    endpoint.actor.require_person()
+    return members.open_invitations().filter(user=endpoint.actor.user)
+
+
+def _one(invitations: QuerySet[Invitation], id: int) -> Invitation:
+    if invitation := invitations.filter(pk=id).first():
+        return invitation
+    raise NotFound("There is no open invitation with that id. It may have been used or expired.")

@@ -1,0 +1,108 @@
+"""Enterprises and organizations."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policies import access, roles
+from policies.actions import levels
+from policies.actors import require_operator
+from policies.api.base import Endpoint, PageQuery, list_of, shown_by
+from policies.api.strict import StrictInput, Text
+from policies.links import absolute
+from policies.models import Level
+from policies.vocabulary import Right
+
+
+class EnterpriseSerializer(serializers.Serializer[Any]):
+    slug = serializers.CharField()
+    name = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    url = serializers.SerializerMethodField()
+
+    def get_url(self, tenant: Level) -> str:
+        return absolute(tenant.get_absolute_url())
+
+
+class OrganizationSerializer(EnterpriseSerializer):
+    enterprise = serializers.CharField(allow_null=True)
+
+
+class NewEnterprise(StrictInput):
+    slug = Text(max_length=100)
+    name = Text(max_length=200, default="", allow_blank=True, help_text="The slug, if left out.")
+
+
+class NewOrganization(NewEnterprise):
+    enterprise = Text(default=None, allow_null=True, help_text="Its slug.")
+
+
+class Renaming(StrictInput):
+    slug = Text(max_length=100, required=False)
+    name = Text(max_length=200, required=False)
+
+
+class Enterprises(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=list_of(EnterpriseSerializer))
+    def get(self, request: Request) -> Response:
+        """The enterprises in which you have a role."""
+        found = roles.enterprises_with(self.actor.user, Right.SEE)
+        return self.listing(found, shown_by(EnterpriseSerializer))
+
+    @extend_schema(request=NewEnterprise, responses={201: EnterpriseSerializer})
+    def post(self, request: Request) -> Response:
+        """Create an enterprise. For operators, who become its owner."""
+        require_operator(self.actor)
+        created = levels.create_enterprise(actor=self.actor, **NewEnterprise.read(request.data))
+        return Response(EnterpriseSerializer(created).data, 201)
+
+
+class Organizations(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=list_of(OrganizationSerializer))
+    def get(self, request: Request) -> Response:
+        """The organizations in which you have a role, directly or through their enterprise."""
+        found = roles.organizations_with(self.actor.user, Right.SEE)
+        return self.listing(found, shown_by(OrganizationSerializer))
+
+    @extend_schema(request=NewOrganization, responses={201: OrganizationSerializer})
+    def post(self, request: Request) -> Response:
+        """Create an organization, with memory off. For operators, who become its owner."""
+        require_operator(self.actor)
+        fields = NewOrganization.read(request.data)
+        if slug := fields["enterprise"]:
+            fields["enterprise"] = access.get_enterprise(self.actor, slug, Right.MANAGE_MEMBERS)
+        created = levels.create_organization(actor=self.actor, **fields)
+        return Response(OrganizationSerializer(created).data, 201)
+
+
+class OneEnterprise(Endpoint):
+    shown: type[EnterpriseSerializer] = EnterpriseSerializer
+
+    @extend_schema(responses=EnterpriseSerializer)
+    def get(self, request: Request, **route: str) -> Response:
+        """Its names and the address of its page."""
+        return Response(self.shown(self.get_tenant(Right.SEE)).data)
+
+    @extend_schema(request=Renaming, responses=EnterpriseSerializer)
+    def patch(self, request: Request, **route: str) -> Response:
+        """Rename it. The old slug stops working at once."""
+        tenant = self.get_tenant(Right.ADMINISTER)
+        levels.update_level(actor=self.actor, level=tenant, **Renaming.read(request.data))
+        return Response(self.shown(tenant).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **route: str) -> Response:
+        """Delete an empty enterprise, or an organization with its repositories and memory."""
+        levels.delete_level(actor=self.actor, level=self.get_tenant(Right.ADMINISTER))
+        return Response(status=204)
+
+
+@extend_schema_view(
+    get=extend_schema(responses=OrganizationSerializer),
+    patch=extend_schema(responses=OrganizationSerializer),
+)
+class OneOrganization(OneEnterprise):
+    shown = OrganizationSerializer
