@@ -20,7 +20,7 @@ class Surface(TextChoices):
 ADMIN_TOKEN = "admin"
 TOKEN_SURFACES = [
     *Surface.choices,
-    (ADMIN_TOKEN, "Administration (what you may do in the browser)"),
+    (ADMIN_TOKEN, "Administration"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The fixed cast. `acme` has memory on and the repository `acme/shop`; `rival` is the outsider's."""
+"""The fixed cast. `acme` has memory on and the repository `shop`; `rival` is the outsider's."""
 
 from dataclasses import dataclass
 
@@ -80,6 +80,7 @@ def make_cast():
         join(shop, people[name], role)
     set_policy(people["owner"], acme, memory="enabled")
     set_policy(people["outsider"], rival, memory="enabled")
+    shop.refresh_from_db()
     return Cast(operator=operator, **people, corp=corp, acme=acme, shop=shop, rival=rival)
 
 

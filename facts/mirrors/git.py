@@ -1,5 +1,6 @@
 """A bare mirror of one repository: fetch it, and look up its refs."""
 
+import hashlib
 import math
 import re
 import subprocess
@@ -90,6 +91,10 @@ class BareMirror:
     def branches(self) -> list[str]:
         names = self._read("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
         return names.split("\n") if names else []
+
+    def refs_digest(self) -> str:
+        """Changes whenever any ref does."""
+        return hashlib.sha256((self._read("for-each-ref") or "").encode()).hexdigest()
 
     def remove(self) -> None:
         """Delete the mirror, once any running fetch has ended."""

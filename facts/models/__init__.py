@@ -1,9 +1,10 @@
-from facts.models.memory import EvidenceSet, Hold, Memory, MemoryKind, Shelf, Status
+from facts.models.memory import Embedding, EvidenceSet, Hold, Memory, MemoryKind, Shelf, Status
 from facts.models.mirror import Mirror
 from facts.models.record import DailyCount, Metric, Rejection, Revision, Use, Vote
 
 __all__ = [
     "DailyCount",
+    "Embedding",
     "EvidenceSet",
     "Hold",
     "Memory",

@@ -1,7 +1,8 @@
-"""Facts and preferences. They share one table, since they are stored, ranked and forgotten alike."""
+"""Facts and preferences. One table, since they are stored, ranked and forgotten alike."""
 
 import math
 import uuid
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -10,11 +11,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from facts import limits
-from policies import resolve
 from policies.links import absolute
 from policies.models import Organization, Repository, Token, User
 from policies.retention import days_kept, overdue
 from policies.vocabulary import Kind
+
+SEARCHED = ("subject", "fact", "reason", "paths")
+SEARCH_WORDS = 12
 
 
 class MemoryKind(models.TextChoices):
@@ -48,13 +51,18 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def overdue(self) -> Self:
         return self.filter(overdue("organization"), pinned=False)
 
-    def live_facts(self, repository: Repository) -> Self:
-        """As `live`, for one repository, whose retention is known without a join."""
-        cutoff = timezone.now() - timedelta(days=resolve.retention_days(repository.chain))
-        return self.filter(Q(pinned=True) | Q(last_used_at__gt=cutoff), repository=repository)
-
     def expiring_within(self, days: int) -> Self:
         return self.live().filter(overdue("organization", in_days=days), pinned=False)
+
+    def containing(self, phrase: str) -> Self:
+        """Each word must occur, if only inside another: Japanese and Chinese have no spaces."""
+        found = self
+        for word in phrase.split()[:SEARCH_WORDS]:
+            # SQLite ignores the case of ASCII letters only.
+            spellings = {word} if word.isascii() else {word, word.lower(), word.capitalize()}
+            anywhere = {(f"{field}__icontains", one) for field in SEARCHED for one in spellings}
+            found = found.filter(Q(*sorted(anywhere), _connector=Q.OR))
+        return found
 
     def with_levels(self) -> Self:
         return self.select_related(
@@ -117,11 +125,11 @@ class Memory(models.Model):
     # The server's finding on the default branch, and the commit and exclusions it was made under.
     state = models.CharField(max_length=16, default="unchecked")
     state_key = models.CharField(max_length=100, blank=True)
+    # The id of the evidence set by which it last held there.
+    held_by = models.BigIntegerField(null=True, blank=True)
     # When a client last said that the evidence holds in its working tree. A claim, not a finding.
     client_checked_at = models.DateTimeField(null=True, blank=True)
 
-    vector = models.BinaryField(null=True, blank=True)
-    vector_model = models.CharField(max_length=64, blank=True)
     # The version of its shelf at which anything that ranking reads last changed.
     shelf_version = models.BigIntegerField(default=0)
 
@@ -166,6 +174,13 @@ class Memory(models.Model):
         return Kind.FACTS if self.kind == MemoryKind.FACT else Kind.PREFERENCES
 
     @property
+    def path_list(self) -> list[str]:
+        return self.paths.split("\n") if self.paths else []
+
+    def add_paths(self, paths: Iterable[str]) -> None:
+        self.paths = "\n".join(dict.fromkeys([*self.path_list, *paths]))
+
+    @property
     def is_protected(self) -> bool:
         return self.pinned or self.approved
 
@@ -205,6 +220,17 @@ class EvidenceSet(models.Model):
 
     def __str__(self) -> str:
         return f"evidence {self.pk}"
+
+
+class Embedding(models.Model):
+    """A memory's vectors. Apart from it, so that scanning and renewing memories stays cheap."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True)
+    model = models.CharField(max_length=64)
+    vectors = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"embedding {self.pk}"
 
 
 class Shelf(models.Model):

@@ -37,12 +37,6 @@ def document_text(subject: str, fact: str, reason: str = "", paths: Iterable[str
     return "\n".join([subject, fact, reason, *dict.fromkeys(paths)])
 
 
-def embedding_text(subject: str, fact: str, reason: str = "", paths: Iterable[str] = ()) -> str:
-    """One text to embed for recall. `memory_vectors` ranks better, at the same cost."""
-    places = " ".join(dict.fromkeys(re.findall(r"[^\W_]+", " ".join(paths))))
-    return f"{subject}: {fact} {places}".strip()
-
-
 def memory_vectors(
     embedder: Embedder, subject: str, fact: str, paths: Iterable[str] = ()
 ) -> Vector:

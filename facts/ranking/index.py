@@ -6,12 +6,12 @@ from itertools import accumulate, chain
 import numpy as np
 from numpy.typing import NDArray
 
-from facts.ranking.documents import Document, Vector, document_text, embedding_text, memory_vectors
+from facts.ranking.documents import Document, Vector, document_text, memory_vectors
 from facts.ranking.segments import Segment, changed
 from facts.ranking.table import Matches, Table, hashed
 from facts.ranking.terms import terms, unspaced_share
 
-__all__ = ["Document", "Index", "document_text", "embedding_text", "memory_vectors"]
+__all__ = ["Document", "Index", "document_text", "memory_vectors"]
 
 Scores = NDArray[np.float32]
 

@@ -1,0 +1,84 @@
+"""Which memories an actor may see. Agents obey policy and status; people see what they govern."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from facts.models import Memory, MemoryKind, Status
+from facts.models.memory import MemoryQuerySet
+from facts.shelves.versions import catalog_of
+from policies import access, resolve
+from policies.actors import Actor
+from policies.errors import NotFound, Refusal
+from policies.models import Enterprise, Organization, Repository
+from policies.standing import Standing
+from policies.vocabulary import Kind, Right
+
+
+def live_facts(repository: Repository) -> MemoryQuerySet:
+    """Every fact that is not overdue, whoever asks."""
+    cutoff = timezone.now() - timedelta(days=resolve.retention_days(repository.chain))
+    facts: MemoryQuerySet = repository.facts.all()  # type: ignore[assignment]
+    return facts.filter(Q(pinned=True) | Q(last_used_at__gt=cutoff))
+
+
+def excluded_ids(repository: Repository) -> Collection[int]:
+    """The facts that cite a path under content exclusion."""
+    patterns = resolve.excluded_paths(repository.chain)
+    return catalog_of(repository).excluded(patterns) if patterns else ()
+
+
+def visible_facts(actor: Actor, repository: Repository) -> MemoryQuerySet:
+    """Only those who curate see what is pending or under content exclusion."""
+    if Right.CURATE_FACTS in access.require(actor, repository, Right.READ_FACTS):
+        return live_facts(repository)
+    if actor.is_agent:
+        Standing.of(actor, repository).require(Kind.FACTS)
+    shown = live_facts(repository).exclude(status=Status.PENDING)
+    return shown.exclude(pk__in=excluded_ids(repository))
+
+
+def own_preferences(actor: Actor, repository: Repository | None = None) -> MemoryQuerySet:
+    """A person sees all of theirs. An agent sees the active ones of the active billing entity."""
+    if not actor.is_agent:
+        return Memory.objects.filter(owner=actor.user).live().with_levels()
+    standing = Standing.of(actor, repository)
+    standing.require(Kind.PREFERENCES)
+    return billed_preferences(standing).filter(status=Status.ACTIVE)
+
+
+def billed_preferences(standing: Standing) -> MemoryQuerySet:
+    """The user's live preferences under their active billing entity."""
+    preferences = Memory.objects.filter(owner=standing.user, organization=standing.billing_entity)
+    return preferences.live().with_levels()
+
+
+def governed_preferences(actor: Actor, tenant: Enterprise | Organization) -> MemoryQuerySet:
+    """The preferences billed to an organization, or to any of an enterprise's. Overdue ones too."""
+    access.require(actor, tenant, Right.GOVERN_PREFERENCES)
+    field = "organization" if isinstance(tenant, Organization) else "organization__enterprise"
+    return Memory.objects.filter(kind=MemoryKind.PREFERENCE, **{field: tenant})
+
+
+def pick(memories: MemoryQuerySet, id: int) -> Memory:
+    if memory := memories.filter(pk=id).first():
+        return memory
+    raise no_such_memory()
+
+
+def get_memory(actor: Actor, id: int) -> Memory:
+    """A fact or preference by its id alone. A foreign id answers like a missing one."""
+    memory = pick(Memory.objects.with_levels(), id)
+    if memory.repository is None:
+        if memory.owner_id != actor.user.pk:
+            raise no_such_memory()
+        return pick(own_preferences(actor), id)
+    if Right.READ_FACTS not in access.rights(actor, memory.repository):
+        raise no_such_memory()
+    return pick(visible_facts(actor, memory.repository), id)
+
+
+def no_such_memory() -> Refusal:
+    return NotFound("No such memory. It may have expired or been deleted; recall again for ids.")

@@ -1,0 +1,183 @@
+"""What repository admins do with facts: approve, reject, edit, pin, delete and withdraw."""
+
+from collections.abc import Collection
+
+from django.db.models import Q
+from django.utils import timezone
+
+from audit.chain import audited
+from facts import access, semantics
+from facts.actions import steps
+from facts.actions.store import refuse_if_rejected
+from facts.drafts import Draft, clean_text
+from facts.mirrors.reading import PATIENTLY, code_at
+from facts.models import EvidenceSet, Memory, Rejection, Status, Vote
+from facts.models.memory import MemoryQuerySet
+from facts.shelves.versions import shelve
+from facts.sightings import sight_again
+from policies.access import require
+from policies.actors import Actor
+from policies.erasure import scrub_after_commit
+from policies.errors import Conflict, Invalid, NotFound
+from policies.events import log_event
+from policies.models import Repository, User
+from policies.vocabulary import Right
+
+
+def delete_facts(*, actor: Actor, repository: Repository, ids: Collection[int]) -> int:
+    with audited():
+        deleted = steps.forget(_chosen(actor, repository, ids))
+        log_event(actor, "fact.delete", at=repository, **steps.counted(deleted))
+    return len(deleted)
+
+
+def reject_facts(
+    *, actor: Actor, repository: Repository, ids: Collection[int], note: str = ""
+) -> int:
+    """Delete them, and keep their texts out. The note is shown to an agent that tries again."""
+    note = clean_text("note", note, 500, required=False)
+    with audited():
+        facts = _chosen(actor, repository, ids)
+        rejections = (
+            Rejection(repository=repository, text_key=key, note=note, rejected_by=actor.user)
+            for key in facts.values_list("text_key", flat=True)
+        )
+        Rejection.objects.bulk_create(rejections, ignore_conflicts=True)
+        rejected = steps.forget(facts)
+        log_event(actor, "fact.reject", at=repository, **steps.counted(rejected))
+    return len(rejected)
+
+
+def lift_rejection(*, actor: Actor, repository: Repository, id: int) -> None:
+    require(actor, repository, Right.CURATE_FACTS)
+    with audited():
+        if not repository.rejections.filter(pk=id).delete()[0]:
+            raise NotFound("No such rejection. It may have been lifted already.")
+        log_event(actor, "fact.unreject", at=repository, id=id)
+        scrub_after_commit()
+
+
+def approve_facts(
+    *, actor: Actor, repository: Repository, ids: Collection[int], ref: str = ""
+) -> int:
+    """Stand behind them. One with no evidence yet gets it from the lines that it cites today."""
+    bare = list(_chosen(actor, repository, ids).filter(evidence_sets=None))
+    code = code_at(repository, ref, patience=PATIENTLY) if bare else None
+    sightings = {fact.pk: sight_again(code, fact) for fact in bare if code and code.commit}
+    with audited():
+        approved = list(_chosen(actor, repository, ids).values_list("pk", flat=True))
+        # Read one by one: approving a proposal changes the fact that it replaces.
+        for id in approved:
+            if fact := repository.facts.filter(pk=id).exclude(status=Status.REPLACED).first():
+                if sighting := sightings.get(id):
+                    steps.add_evidence(actor, fact, sighting)
+                _approve(actor, fact)
+        log_event(actor, "fact.approve", at=repository, **steps.counted(approved))
+    return len(approved)
+
+
+def set_pinned(*, actor: Actor, repository: Repository, ids: Collection[int], pinned: bool) -> int:
+    with audited():
+        facts = list(_chosen(actor, repository, ids).exclude(pinned=pinned))
+        if pinned and any(fact.status != Status.ACTIVE for fact in facts):
+            raise Conflict("Only active facts can be pinned. Approve the pending ones first.")
+        for fact in facts:
+            fact.pinned = pinned
+            if not pinned:
+                # Its clock stood still, so unpinning must not make it overdue on the spot.
+                fact.last_used_at = timezone.now()
+            shelve(fact)
+        if facts:
+            changed = steps.counted([fact.pk for fact in facts])
+            log_event(actor, "fact.pin" if pinned else "fact.unpin", at=repository, **changed)
+    return len(facts)
+
+
+def edit_fact(
+    *, actor: Actor, repository: Repository, id: int, draft: Draft, revision: int
+) -> Memory:
+    """Change the wording and scope. `revision` is the one that the editor was looking at."""
+    paths = _chosen(actor, repository, [id]).get().path_list
+    vectors = semantics.vectors_for(draft.subject, draft.fact, paths)
+    with audited():
+        fact = _chosen(actor, repository, [id]).get()
+        if fact.revision != revision:
+            raise Conflict(
+                f"Someone edited this fact meanwhile: it is at revision {fact.revision}, not "
+                f"{revision}. Read it again, then repeat your edit.",
+                code="edit_conflict",
+            )
+        old = {name: getattr(fact, name) for name in ("subject", "fact", "reason", "applies_to")}
+        new = {name: getattr(draft, name) for name in old} | {"applies_to": list(draft.applies_to)}
+        if old == new:
+            return fact
+        refuse_if_rejected(repository, draft)
+        fact.revisions.create(number=fact.revision, edited_by=actor.user, **old)
+        for name, value in new.items():
+            setattr(fact, name, value)
+        fact.text_key, fact.revision = draft.key, fact.revision + 1
+        shelve(fact)
+        steps.save_vectors(fact, vectors)
+        steps.log_memory(actor, "update", fact, revision=fact.revision)
+    return fact
+
+
+def stored_by(*, session: str = "", token_id: int | None = None, user: User | None = None) -> Q:
+    """The filter for a withdrawal. Exactly one source must be named."""
+    sources = {"session": session, "token": token_id, "author": user}
+    named = {field: value for field, value in sources.items() if value}
+    if len(named) != 1:
+        raise Invalid("Name exactly one of session, token and user.")
+    return Q(**named)
+
+
+def withdraw(
+    *,
+    actor: Actor,
+    repository: Repository,
+    session: str = "",
+    token_id: int | None = None,
+    user: User | None = None,
+) -> int:
+    """Delete the facts that a session, token or user stored, and undo its votes and evidence."""
+    require(actor, repository, Right.CURATE_FACTS)
+    source = stored_by(session=session, token_id=token_id, user=user)
+    with audited():
+        deleted = steps.forget(repository.facts.filter(source))
+        votes = Vote.objects.filter(Q(user=user) if user else source, memory__repository=repository)
+        evidence = EvidenceSet.objects.filter(source, memory__repository=repository)
+        touched = repository.facts.filter(Q(votes__in=votes) | Q(evidence_sets__in=evidence))
+        others = list(touched.distinct())
+        votes.delete()
+        evidence.delete()
+        for fact in others:
+            fact.state_key = ""
+            steps.weigh(fact)
+            shelve(fact)
+        if deleted or others:
+            named = {"session": session, "token_id": token_id}
+            log_event(
+                actor, "fact.withdraw", at=repository, user=user, **named, **steps.counted(deleted)
+            )
+            scrub_after_commit()
+    return len(deleted)
+
+
+def _approve(actor: Actor, fact: Memory) -> None:
+    fact.approved, fact.last_used_at = True, timezone.now()
+    # The admin has weighed the objections, so the next downvote does not start from them.
+    fact.votes.filter(direction=Vote.Direction.DOWN).delete()
+    steps.weigh(fact)
+    steps.set_holds(actor, fact, [])
+    shelve(fact)
+
+
+def _chosen(actor: Actor, repository: Repository, ids: Collection[int]) -> MemoryQuerySet:
+    """Exactly the named facts. An empty choice is an error, and never means all of them."""
+    require(actor, repository, Right.CURATE_FACTS)
+    if not ids:
+        raise Invalid("Choose at least one fact.", field="ids")
+    facts = access.live_facts(repository).filter(pk__in=ids)
+    if facts.count() != len(set(ids)):
+        raise access.no_such_memory()
+    return facts

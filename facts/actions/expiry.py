@@ -1,0 +1,42 @@
+"""Deleting what has gone unused for longer than its retention."""
+
+from audit.chain import audited
+from facts import tallies
+from facts.actions import steps
+from facts.models import Memory, MemoryKind, Metric
+from policies.actors import SYSTEM
+from policies.erasure import scrub_after_commit
+from policies.events import log_event
+from policies.holdings import holdings
+
+
+def expire_everything() -> dict[str, int]:
+    """The sweep: every kind that an app has registered. Returns how many of each went."""
+    counts = {holding.name: holding.expire() for holding in holdings()}
+    # Also makes up for an earlier deletion whose WAL a reader kept from being emptied.
+    scrub_after_commit()
+    return counts
+
+
+def expire_memories(kind: MemoryKind) -> int:
+    """One transaction and one event for each repository or user, so that nobody waits long."""
+    overdue = Memory.objects.filter(kind=kind).overdue()
+    homes = set(overdue.values_list("repository", "owner", "organization"))
+    return sum(_expire(*home) for home in homes)
+
+
+def _expire(repository: int | None, owner: int | None, organization: int | None) -> int:
+    here = Memory.objects.filter(repository=repository, owner=owner, organization=organization)
+    with audited():
+        # Locking the rows settles the race with a recall: one that it has renewed drops out here.
+        overdue = here.overdue().order_by("pk").select_for_update(of=["self"])
+        ids = list(overdue.values_list("pk", flat=True))
+        if not ids:
+            return 0
+        sample = Memory.objects.with_levels().get(pk=ids[0])
+        at, user = sample.repository or sample.organization, sample.owner
+        steps.forget(Memory.objects.filter(pk__in=ids))
+        log_event(SYSTEM, "memory.expire", at=at, user=user, kind=sample.kind, **steps.counted(ids))
+        if repository:
+            tallies.count_today(repository, Metric.EXPIRED, len(ids))
+    return len(ids)

@@ -1,0 +1,233 @@
+"""A recall in three steps: `candidates`, the pure check-and-pack, and `note_use`."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from facts import access, limits, semantics, tallies
+from facts.delivery.checking import Checker, Json, Proof
+from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
+from facts.mirrors.reading import code_at
+from facts.models import Memory, Metric, Status
+from facts.presenting import memory_json, proofs_of
+from facts.ranking.documents import Vector
+from facts.shelves.catalog import Catalog, Ranked
+from facts.shelves.versions import catalog_of
+from policies import resolve
+from policies.access import require
+from policies.actors import Actor
+from policies.models import Repository
+from policies.resolve import Verdict
+from policies.standing import Standing
+from policies.vocabulary import Kind, Right, Surface
+
+# Candidates loaded beyond what the budget or the limit can take, in case some fail their check.
+SPARE = 8
+LARGEST_BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Question:
+    """What an agent is working on. It is never stored."""
+
+    query: str = ""
+    paths: Sequence[str] = ()
+    budget: int = limits.DEFAULT_BUDGET
+    limit: int | None = None
+    # Only the facts that cite one of `paths`.
+    citing: bool = False
+    # The ids that the agent already has.
+    known: Collection[int] = ()
+
+    @property
+    def tree_paths(self) -> list[str]:
+        """The paths as citations spell them."""
+        plain = (posixpath.normpath(path.replace("\\", "/")).strip("/") for path in self.paths)
+        return [path for path in plain if path not in ("", ".")]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """What the asker may have, ranked. Facts and their evidence are loaded as they are needed."""
+
+    question: Question
+    standing: Standing
+    ranked: Ranked
+    preferences: list[Json] = field(default_factory=list)
+    notices: list[Json] = field(default_factory=list)
+    can_write: bool = False
+
+    def batches(self, offset: int = 0) -> Iterator[Batch]:
+        """The first is sized to fill the budget, and each further one is larger."""
+        total = len(self.ranked.ids)
+        fitting = int(np.searchsorted(self.ranked.tokens[offset:].cumsum(), self.question.budget))
+        size = min(fitting, self.question.limit or fitting) + SPARE
+        while offset < total:
+            end = min(offset + min(size, LARGEST_BATCH), total)
+            yield Batch(self._load(offset, end), total - end)
+            offset, size = end, 4 * size
+
+    def _load(self, start: int, end: int) -> list[Candidate]:
+        repository = self.standing.repository
+        assert repository is not None
+        ids, scores = self.ranked.ids[start:end].tolist(), self.ranked.scores[start:end].tolist()
+        facts = access.live_facts(repository).exclude(status=Status.PENDING).in_bulk(ids)
+        heirs = _successors(repository, facts.values())
+        proofs = proofs_of([*facts, *(id for chain in heirs.values() for id in chain)])
+
+        def newer(id: int) -> list[Proof]:
+            return [proof for heir in heirs.get(id, ()) for proof in proofs[heir]]
+
+        return [
+            Candidate(memory_json(facts[id]), proofs[id], newer(id), score)
+            for id, score in zip(ids, scores, strict=True)
+            if id in facts
+        ]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    packed: Packed
+    notices: list[Json]
+    commit: str | None = None
+
+    def as_json(self) -> Json:
+        return self.packed.as_json(semantics.ranking(), self.notices) | {"commit": self.commit}
+
+
+def recall(
+    *,
+    actor: Actor,
+    repository: Repository | None,
+    question: Question,
+    ref: str = "",
+    surface: str | None = None,
+) -> Recalled:
+    """All three steps, against the mirror. For a person it is a trial, and restarts no clock."""
+    found = candidates(actor=actor, repository=repository, question=question, surface=surface)
+    if repository is None or not found.standing.verdict(Kind.FACTS).allowed:
+        recalled = Recalled(_pack(found, Checker(None)), found.notices)
+    else:
+        code = code_at(repository, ref)
+        with code.checker() as checker:
+            packed = _pack(found, checker)
+        unchecked = [code.unchecked_notice(packed.unchecked)] if packed.unchecked else []
+        recalled = Recalled(packed, found.notices + unchecked, code.commit)
+    packed = recalled.packed
+    facts, preferences = (
+        [one["id"] for one in kind] for kind in (packed.facts, packed.preferences)
+    )
+    record_use(actor, repository, facts, preferences)
+    return recalled
+
+
+def candidates(
+    *, actor: Actor, repository: Repository | None, question: Question, surface: str | None = None
+) -> Candidates:
+    """Who is asking, policy and ranking. With memory off there are none, and a notice says why."""
+    rights = require(actor, repository, Right.READ_FACTS) if repository else frozenset()
+    standing = Standing.of(actor, repository, surface=surface or Surface.CLI)
+    vector = semantics.query_vector(question.query) if question.query else None
+    found = Candidates(question, standing, Catalog().ranked())
+    if repository and _allows(standing.verdict(Kind.FACTS), found.notices):
+        catalog = catalog_of(repository)
+        hidden = {*catalog.excluded(resolve.excluded_paths(repository.chain)), *question.known}
+        ranked = catalog.ranked(
+            question.query, vector, question.tree_paths, hidden=hidden, citing=question.citing
+        )
+        may_store = standing.verdict(Kind.FACTS, write=True).allowed
+        found = replace(found, ranked=ranked, can_write=may_store and Right.WRITE_FACTS in rights)
+    # That code review gets no preferences is no news, unless it asked for nothing else.
+    is_expected = standing.surface == Surface.CODE_REVIEW and repository is not None
+    notices = [] if is_expected else found.notices
+    if not question.citing and _allows(standing.verdict(Kind.PREFERENCES), notices):
+        found.preferences.extend(_ranked_preferences(standing, question, vector))
+    return found
+
+
+def note_use(*, actor: Actor, repository: Repository | None, ids: Collection[int]) -> int:
+    """A client's report of what it delivered. Whatever it may not have is passed over."""
+    if repository:
+        require(actor, repository, Right.READ_FACTS)
+    standing = Standing.of(actor, repository)
+    facts, preferences = [], []
+    if repository and standing.verdict(Kind.FACTS).allowed:
+        served = access.live_facts(repository).exclude(status=Status.PENDING).filter(pk__in=ids)
+        served = served.exclude(pk__in=access.excluded_ids(repository))
+        facts = list(served.values_list("pk", flat=True))
+    if standing.verdict(Kind.PREFERENCES).allowed:
+        served = access.billed_preferences(standing).filter(status=Status.ACTIVE, pk__in=ids)
+        preferences = list(served.values_list("pk", flat=True))
+    return record_use(actor, repository, facts, preferences, by_client=True)
+
+
+def record_use(
+    actor: Actor,
+    repository: Repository | None,
+    facts: Sequence[int],
+    preferences: Sequence[int] = (),
+    *,
+    by_client: bool = False,
+) -> int:
+    """Restart the clocks and count the deliveries. Only an agent's use is a use."""
+    if not actor.surface or not (facts or preferences):
+        return 0
+    now = timezone.now()
+    with transaction.atomic():
+        # Locked in one order, so that two recalls cannot deadlock, nor expiry slip in between.
+        rows = Memory.objects.filter(pk__in=[*facts, *preferences]).order_by("pk")
+        ids = list(rows.select_for_update(no_key=True).values_list("pk", flat=True))
+        rows.update(last_used_at=now, **({"client_checked_at": now} if by_client else {}))
+        tallies.count_uses(ids, actor.surface, actor.agent)
+        if repository and (used := len(set(facts).intersection(ids))):
+            tallies.count_today(repository.pk, Metric.USED, used, actor.surface, actor.agent)
+    return len(ids)
+
+
+def _pack(found: Candidates, checker: Checker) -> Packed:
+    budget, limit = found.question.budget, found.question.limit
+    return check_and_pack(
+        found.batches(),
+        found.preferences,
+        checker,
+        budget=budget,
+        limit=limit,
+        can_write=found.can_write,
+    )
+
+
+def _allows(verdict: Verdict, notices: list[Json]) -> bool:
+    notice = {name: getattr(verdict, name) for name in ("code", "level", "detail", "fix_url")}
+    if not verdict.allowed and notice not in notices:
+        notices.append(notice)
+    return verdict.allowed
+
+
+def _ranked_preferences(
+    standing: Standing, question: Question, vector: Vector | None
+) -> list[Json]:
+    """All of them, since they bear on any task. The query decides which come first."""
+    active = access.billed_preferences(standing).filter(status=Status.ACTIVE)
+    preferences = list(active.exclude(pk__in=question.known).order_by("inferred", "-pk"))
+    if question.query and len(preferences) > 1:
+        matching = catalog_of(standing.user).ranked(question.query, vector).ids.tolist()
+        places = {id: place for place, id in enumerate(matching)}
+        preferences.sort(key=lambda memory: places.get(memory.pk, len(places)))
+    return [memory_json(memory) for memory in preferences]
+
+
+def _successors(repository: Repository, facts: Collection[Memory]) -> dict[int, list[int]]:
+    """For each replaced fact, the ids of all that came after it."""
+    replaced = [fact.pk for fact in facts if fact.successor_id]
+    if not replaced:
+        return {}
+    following = dict(repository.facts.exclude(successor=None).values_list("pk", "successor"))
+    chains: dict[int, list[int]] = {id: [] for id in replaced}
+    for id, chain in chains.items():
+        while (heir := following.get(chain[-1] if chain else id)) and heir not in chain:
+            chain.append(heir)
+    return chains

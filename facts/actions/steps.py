@@ -1,0 +1,137 @@
+"""Steps that several actions share. Each runs inside the caller's `audited()`, after its checks."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from facts import limits
+from facts.models import Embedding, EvidenceSet, Hold, Memory, MemoryKind, Status, Vote
+from facts.semantics import Vectors
+from facts.shelves.versions import next_version, shelve
+from facts.sightings import Sighting, place_json
+from policies.actors import Actor, System
+from policies.erasure import scrub_after_commit
+from policies.events import log_event
+from policies.models import Repository, User
+
+DELETED_AT_ONCE = 500
+IDS_IN_AN_EVENT = 1_000
+
+
+def log_memory(actor: Actor | System, verb: str, memory: Memory, **data: object) -> None:
+    at = memory.repository or memory.organization
+    log_event(actor, f"{memory.kind}.{verb}", at=at, user=memory.owner, id=memory.pk, **data)
+
+
+def counted(ids: Sequence[int]) -> dict[str, object]:
+    """How an event names many memories."""
+    return {"ids": list(ids[:IDS_IN_AN_EVENT]), "count": len(ids)}
+
+
+def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
+    Embedding.objects.filter(memory=memory).delete()
+    if vectors:
+        Embedding.objects.create(memory=memory, model=vectors.model, vectors=vectors.data)
+
+
+def add_evidence(actor: Actor, fact: Memory, sighting: Sighting) -> bool:
+    """Add a set beside the others, which go on holding where they did. The caller shelves."""
+    items = [evidence.to_json() for evidence in sighting.evidence]
+    known = list(fact.evidence_sets.values_list("id", "items"))
+    if any(items == stored for _, stored in known):
+        return False
+    # The first set stays, and so does the one by which the default branch last held the fact.
+    spare = [id for id, _ in known[:-1] if id != fact.held_by]
+    surplus = len(known) + 1 - limits.EVIDENCE_SETS
+    if surplus > 0:
+        EvidenceSet.objects.filter(pk__in=spare[-surplus:]).delete()
+    fact.evidence_sets.create(
+        items=items,
+        commit=sighting.commit,
+        captured_by=sighting.source,
+        author=actor.user,
+        token=actor.token,
+        session=actor.session,
+    )
+    fact.citations = [place_json(place) for place in sighting.places]
+    fact.add_paths(place.path for place in sighting.places)
+    fact.state_key = ""
+    return True
+
+
+def cast_vote(actor: Actor, memory: Memory, direction: str, reason: str = "") -> None:
+    """Replace the user's earlier vote, and weigh the memory again. The caller shelves."""
+    fields = {"token": actor.token, "session": actor.session, "created_at": timezone.now()}
+    memory.votes.update_or_create(
+        user=actor.user, defaults={"direction": direction, "reason": reason, **fields}
+    )
+    weigh(memory)
+
+
+def weigh(memory: Memory) -> None:
+    """An echo adds nothing: not the author's upvote, nor a second one from the same session."""
+    votes = list(Vote.objects.filter(memory=memory).values_list("user", "session", "direction"))
+    voices = {
+        session or user
+        for user, session, direction in votes
+        if direction == Vote.Direction.UP and user != memory.author_id
+    } - {memory.session}
+    memory.weight = len(voices) - sum(direction == Vote.Direction.DOWN for *_, direction in votes)
+
+
+def set_holds(actor: Actor, memory: Memory, holds: Iterable[str]) -> None:
+    """Hold a memory for review, or release it when no reason is left. The caller shelves."""
+    memory.holds = [hold for hold in Hold.values if hold in set(holds)]
+    if Hold.SIMILAR not in memory.holds:
+        memory.similar_ids = []
+    status = Status.PENDING if memory.holds else Status.ACTIVE
+    if status != memory.status:
+        memory.status = status
+        log_memory(actor, "hold" if memory.holds else "activate", memory, holds=memory.holds)
+    if status == Status.ACTIVE and memory.proposed_for:
+        old, memory.proposed_for = memory.proposed_for, None
+        replace(actor, old, memory)
+
+
+def replace(actor: Actor, old: Memory, new: Memory) -> None:
+    if old.status == Status.PENDING:
+        # It was never served, so there is nowhere that it should go on being served.
+        log_memory(actor, "delete", old, replaced_by=new.pk)
+        forget(Memory.objects.filter(pk=old.pk))
+        return
+    old.status, old.successor, old.pinned = Status.REPLACED, new, False
+    shelve(old)
+    log_memory(actor, "replace", old, replaced_by=new.pk)
+
+
+def forget(memories: QuerySet[Memory]) -> list[int]:
+    """Delete for real, with all that hangs on them. Returns their ids, for the caller's event."""
+    rows = list(memories.order_by("pk").values_list("pk", "repository", "owner", "successor"))
+    successors = {id: successor for id, _, _, successor in rows}
+    versions = {
+        (repository, owner): next_version(
+            Repository(pk=repository) if repository else User(pk=owner), removal=True
+        )
+        for repository, owner in {(repository, owner) for _, repository, owner, _ in rows}
+    }
+    remaining = iter(successors)
+    while batch := list(islice(remaining, DELETED_AT_ONCE)):
+        for heir in Memory.objects.filter(successor__in=batch):
+            if heir.pk not in successors:
+                heir.shelf_version = versions[heir.repository_id, heir.owner_id]
+                _relink(heir, successors)
+        Memory.objects.filter(pk__in=batch).only("pk").delete()
+    if rows:
+        scrub_after_commit()
+    return list(successors)
+
+
+def _relink(memory: Memory, deleted: dict[int, int | None]) -> None:
+    """Pass over deleted successors. A fact with none left is active again; a user restores."""
+    while memory.successor_id in deleted:
+        memory.successor_id = deleted[memory.successor_id]
+    if memory.successor_id is None and memory.kind == MemoryKind.FACT:
+        memory.status = Status.ACTIVE
+    memory.save()

@@ -1,0 +1,261 @@
+"""Storing facts and preferences: create, reinforce, replace, or hold for review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.utils import timezone
+
+from audit.chain import audited
+from facts import access, limits, semantics, tallies
+from facts.actions import steps
+from facts.drafts import Draft
+from facts.models import Hold, Memory, MemoryKind, Metric, Status, Vote
+from facts.models.memory import MemoryQuerySet
+from facts.shelves.versions import catalog_of, on_shelf, shelve
+from facts.sightings import Sighting, Upload, place_json, sight
+from policies import resolve
+from policies.access import require
+from policies.actors import Actor
+from policies.errors import Conflict, Invalid
+from policies.models import Repository
+from policies.standing import Standing
+from policies.vocabulary import Kind, Review, Right
+
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """The caller's word on how the text relates to what is stored. At most one is given."""
+
+    same_as: int | None = None
+    replaces: int | None = None
+    distinct: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.same_as is not None) + (self.replaces is not None) + self.distinct > 1:
+            raise Invalid("Give only one of same_as, replaces and distinct.", field="same_as")
+
+    def __bool__(self) -> bool:
+        return self.same_as is not None or self.replaces is not None or self.distinct
+
+
+UNSETTLED = Settlement()
+
+
+@dataclass(frozen=True)
+class Stored:
+    outcome: str
+    memory: Memory
+    # For a pending fact, what it is close to. For a preference, what it replaced.
+    similar: Sequence[Memory] = ()
+    sighting: Sighting | None = None
+
+
+def store_fact(
+    *,
+    actor: Actor,
+    repository: Repository,
+    draft: Draft,
+    ref: str = "",
+    upload: Upload | None = None,
+    settlement: Settlement = UNSETTLED,
+) -> Stored:
+    require_fact_writer(actor, repository)
+    if not draft.places:
+        raise Invalid(
+            "A fact needs at least one citation of code, such as src/app.py:12. A person's wish "
+            "with no code behind it is a preference: store it with scope: user.",
+            code="invalid_citation",
+            field="citations",
+        )
+    sighting = sight(repository, draft.places, ref, upload)
+    return file_fact(actor, repository, draft, sighting, settlement)
+
+
+def require_fact_writer(actor: Actor, repository: Repository) -> None:
+    require(actor, repository, Right.WRITE_FACTS)
+    Standing.of(actor, repository).require(Kind.FACTS, write=True)
+
+
+def file_fact(
+    actor: Actor,
+    repository: Repository,
+    draft: Draft,
+    sighting: Sighting | None,
+    settlement: Settlement = UNSETTLED,
+    holds: Sequence[str] = (),
+) -> Stored:
+    """The second half of `store_fact`, for callers that have checked the actor and the code."""
+    review = resolve.review(repository.chain)
+    holds = [*holds, Hold.POLICY] if review == Review.ALL else holds
+    holds = [*holds, Hold.RISKY] if draft.risks and review != Review.OFF else holds
+    new = Memory(kind=MemoryKind.FACT, repository=repository, organization=repository.organization)
+    new.citations = [place_json(place) for place in draft.places]
+    new.add_paths(draft.paths)
+    peers = access.live_facts(repository).exclude(pk__in=access.excluded_ids(repository))
+    filing = _Filing(actor, draft, new, peers, settlement, list(holds), sighting)
+    filing.look_around()
+    with audited():
+        refuse_if_rejected(repository, draft)
+        return filing.file(limits.FACTS_PER_REPOSITORY)
+
+
+def store_preference(
+    *,
+    actor: Actor,
+    draft: Draft,
+    repository: Repository | None = None,
+    inferred: bool | None = None,
+    settlement: Settlement = UNSETTLED,
+) -> Stored:
+    """`repository` is where the user is working, whose organization has a say."""
+    standing = Standing.of(actor, repository)
+    standing.require(Kind.PREFERENCES, write=True)
+    new = Memory(kind=MemoryKind.PREFERENCE, owner=actor.user, organization=standing.billing_entity)
+    new.inferred = actor.is_agent and not draft.quotes if inferred is None else inferred
+    holds = [Hold.RISKY.value] if draft.risks else []
+    filing = _Filing(actor, draft, new, access.billed_preferences(standing), settlement, holds)
+    filing.look_around()
+    with audited():
+        return filing.file(limits.PREFERENCES_PER_USER)
+
+
+def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
+    if rejection := repository.rejections.filter(text_key=draft.key).first():
+        note = f" Their reason: {rejection.note}" if rejection.note else ""
+        raise Conflict(
+            f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
+            f"store it again.{note}",
+            code="fact_rejected",
+        )
+
+
+@dataclass
+class _Filing:
+    """One draft on its way onto a shelf, among `peers`: the live memories that it may meet."""
+
+    actor: Actor
+    draft: Draft
+    new: Memory
+    peers: MemoryQuerySet
+    settlement: Settlement
+    holds: list[str]
+    sighting: Sighting | None = None
+    vectors: semantics.Vectors | None = None
+    near_ids: list[int] = field(default_factory=list)
+
+    @property
+    def is_fact(self) -> bool:
+        return self.new.kind == MemoryKind.FACT
+
+    def look_around(self) -> None:
+        """The slow part, done before the transaction opens."""
+        draft = self.draft
+        self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
+        if not self.settlement:
+            statement = self.vectors.rows()[1] if self.vectors else None
+            self.near_ids = catalog_of(self.new.home).near(draft.fact, statement, 10 * NEIGHBOURS)
+
+    def file(self, capacity: int) -> Stored:
+        twin = self.peers.filter(text_key=self.draft.key).exclude(status=Status.REPLACED).first()
+        if self.settlement.same_as is not None:
+            return self._merge(twin, self._named(self.settlement.same_as))
+        replaces = self.settlement.replaces
+        old = None if replaces is None else self._named(replaces)
+        if twin:
+            return self._reinforce(twin, old if old != twin else None)
+        home, kind = self.new.home, self.new.policy_kind
+        if Memory.objects.filter(**on_shelf(home)).count() >= capacity:
+            detail = f"{home} is at the limit of {capacity:,} {kind}. Delete some first."
+            raise Conflict(detail, code="limit_reached")
+        return self._create(old)
+
+    def _create(self, old: Memory | None) -> Stored:
+        actor, draft, new = self.actor, self.draft, self.new
+        similar = [] if self.settlement else self._neighbours()
+        if similar and self.is_fact:
+            self.holds.append(Hold.SIMILAR)
+            new.similar_ids = [memory.pk for memory in similar]
+        elif similar:
+            old, similar = similar[0], similar[:1]
+        if old and old.is_protected and self.is_fact:
+            self.holds.append(Hold.PROPOSAL)
+        new.subject, new.fact, new.reason = draft.subject, draft.fact, draft.reason
+        new.text_key, new.applies_to = draft.key, list(draft.applies_to)
+        # A preference follows its user to other repositories, so a place in it is only a remark.
+        new.quotes = list(map(str, draft.quotes if self.is_fact else draft.quotes + draft.places))
+        new.author, new.token, new.surface = actor.user, actor.token, actor.surface or ""
+        new.agent, new.session = actor.agent, actor.session
+        new.holds = [hold for hold in Hold.values if hold in self.holds]
+        new.status = Status.PENDING if new.holds else Status.ACTIVE
+        new.proposed_for = old if new.holds else None
+        shelve(new)
+        steps.save_vectors(new, self.vectors)
+        if self.sighting:
+            steps.add_evidence(actor, new, self.sighting)
+        steps.log_memory(actor, "create", new, status=new.status, surface=new.surface)
+        if new.repository_id:
+            tallies.count_today(new.repository_id, Metric.STORED, 1, new.surface, new.agent)
+        if old and not new.holds:
+            steps.replace(actor, old, new)
+        return Stored("pending" if new.holds else "created", new, similar, self.sighting)
+
+    def _reinforce(self, memory: Memory, old: Memory | None = None) -> Stored:
+        actor, holds = self.actor, set(memory.holds)
+        if self.sighting:
+            holds.discard(Hold.IMPORTED)
+            if steps.add_evidence(actor, memory, self.sighting):
+                steps.log_memory(actor, "confirm", memory, commit=self.sighting.commit)
+        if self.settlement:
+            holds.discard(Hold.SIMILAR)
+        if old:
+            memory.proposed_for = old
+            holds |= {Hold.PROPOSAL} if old.is_protected and self.is_fact else set()
+        if memory.applies_to and not memory.is_protected and not self.holds:
+            wider = dict.fromkeys([*memory.applies_to, *self.draft.applies_to])
+            memory.applies_to = list(wider)[: limits.APPLIES_TO_PATTERNS]
+        memory.inferred &= self.new.inferred
+        memory.last_used_at = timezone.now()
+        was_pending = memory.status == Status.PENDING
+        steps.cast_vote(actor, memory, Vote.Direction.UP)
+        steps.set_holds(actor, memory, holds)
+        shelve(memory)
+        outcome = "pending" if memory.holds else "created" if was_pending else "reinforced"
+        return Stored(outcome, memory, self._shown(memory.similar_ids), self.sighting)
+
+    def _merge(self, twin: Memory | None, target: Memory) -> Stored:
+        if twin and twin != target and twin.holds == [Hold.SIMILAR]:
+            steps.log_memory(self.actor, "delete", twin, same_as=target.pk)
+            steps.forget(Memory.objects.filter(pk=twin.pk))
+        return self._reinforce(target)
+
+    def _named(self, id: int) -> Memory:
+        memory = access.pick(self.peers, id)
+        if memory.status == Status.PENDING and not _is_only_unsettled(memory):
+            raise access.no_such_memory()
+        if memory.status == Status.REPLACED:
+            successor = f" by {memory.successor_id}" if memory.successor_id else ""
+            raise Conflict(f"Memory {id} was replaced{successor}. Name the current one.")
+        return memory
+
+    def _neighbours(self) -> list[Memory]:
+        """For a preference, one under the same subject comes first: the newer will replace it."""
+        if self.is_fact:
+            return self._shown(self.near_ids)
+        subject = self.draft.subject.casefold()
+        active = self.peers.filter(status=Status.ACTIVE).order_by("-pk")
+        namesakes = [id for id, s in active.values_list("pk", "subject") if s.casefold() == subject]
+        closest = [id for id in self.near_ids if id in namesakes] + namesakes + self.near_ids
+        return self._shown(closest)
+
+    def _shown(self, ids: list[int]) -> list[Memory]:
+        """Active ones first. What waits for an admin's eyes is never shown to an agent."""
+        found = self.peers.select_related("author").in_bulk(ids)
+        closest = [found[id] for id in dict.fromkeys(ids) if id in found]
+        active = [memory for memory in closest if memory.status == Status.ACTIVE]
+        return (active or list(filter(_is_only_unsettled, closest)))[:NEIGHBOURS]
+
+
+def _is_only_unsettled(memory: Memory) -> bool:
+    return bool(memory.holds == [Hold.SIMILAR])

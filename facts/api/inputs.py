@@ -1,0 +1,202 @@
+"""What requests about memories may say. REST and MCP both validate with these."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from facts import limits
+from facts.models import Status, Vote
+from facts.states import STATES
+from policies.api.base import MAX_ID
+from policies.api.parsing import Input
+
+
+def text(length: int, **options: Any) -> serializers.CharField:
+    """An optional string."""
+    return serializers.CharField(max_length=length, allow_blank=True, default="", **options)
+
+
+def texts(count: int, length: int, **options: Any) -> serializers.ListField:
+    child = serializers.CharField(max_length=length, allow_blank=True)
+    return serializers.ListField(child=child, max_length=count, **options)
+
+
+def memory_id(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=MAX_ID, **options)
+
+
+def memory_ids(count: int = 10_000, **options: Any) -> serializers.ListField:
+    return serializers.ListField(child=memory_id(), max_length=count, **options)
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": {}}]})
+class CitationsField(serializers.Field[object, object, object, Any]):
+    """Any of the forms that `parse_citations` reads."""
+
+    def to_internal_value(self, data: object) -> object:
+        return data
+
+
+class AgentInput(Input):
+    """Agents send null for what they mean to leave out."""
+
+    @classmethod
+    def read(cls, data: object) -> dict[str, Any]:
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value is not None}
+        return super().read(data)
+
+
+class Provenance(AgentInput):
+    agent = text(200, help_text="The agent's name. Overrides the X-Memory-Agent header.")
+    session = text(200, help_text="The agent's session. Overrides the X-Memory-Session header.")
+
+
+class InRepository(Provenance):
+    repo = text(201, help_text="org/name")
+
+
+class AtRef(Input):
+    ref = text(1_000, help_text="A branch, tag or commit. The default branch if left out.")
+
+
+class WithEvidence(AtRef):
+    evidence = serializers.ListField(
+        child=serializers.DictField(),
+        max_length=20,
+        required=False,
+        help_text="What the local client captured from its working tree, for each citation.",
+    )
+    commit = text(64, help_text="The commit that the client has checked out.")
+
+
+class Wording(Input):
+    subject = serializers.CharField(max_length=limits.SUBJECT_LENGTH)
+    fact = serializers.CharField(max_length=limits.FACT_LENGTH)
+    reason = text(limits.REASON_LENGTH)
+    citations = CitationsField(required=False)
+    same_as = memory_id(required=False, help_text="It says what this memory says.")
+    replaces = memory_id(required=False, help_text="It corrects this memory.")
+    distinct = serializers.BooleanField(default=False, help_text="It differs from its neighbours.")
+
+
+class FactInput(Wording, WithEvidence, Provenance):
+    applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, default=list)
+
+
+class PreferenceInput(Wording, InRepository):
+    inferred = serializers.BooleanField(
+        required=False, help_text="By default, true when an agent cites none of the user's words."
+    )
+
+
+class QuestionInput(InRepository):
+    query = text(limits.QUERY_LENGTH)
+    paths = texts(limits.RECALL_PATHS, 1_000, default=list)
+    budget = serializers.IntegerField(
+        min_value=0, max_value=limits.MAX_BUDGET, default=limits.DEFAULT_BUDGET
+    )
+    limit = serializers.IntegerField(min_value=1, max_value=limits.MAX_BUDGET, required=False)
+
+
+class RecallInput(QuestionInput, AtRef):
+    pass
+
+
+class RemotesInput(Input):
+    remotes = texts(20, 2_000, default=list, help_text="Git remotes. The first known one counts.")
+
+
+class CandidatesInput(QuestionInput, RemotesInput):
+    citing = serializers.BooleanField(default=False, help_text="Only facts that cite `paths`.")
+    known = memory_ids(default=list, help_text="Memories to leave out.")
+    offset = serializers.IntegerField(min_value=0, max_value=10**6, default=0)
+
+
+class UsesInput(InRepository):
+    ids = memory_ids()
+
+
+class VoteInput(WithEvidence, Provenance):
+    direction = serializers.ChoiceField(Vote.Direction.values)
+    reason = text(limits.REASON_LENGTH)
+
+
+class ReviewInput(Provenance):
+    base = text(1_000, help_text="The default branch if left out.")
+    head = serializers.CharField(max_length=1_000)
+
+
+class FactsQuery(AtRef):
+    q = text(limits.QUERY_LENGTH, help_text="Words that the text or a cited path must contain.")
+    status = serializers.ChoiceField(Status.values, required=False)
+    state = serializers.ChoiceField(STATES, required=False, help_text="On the default branch.")
+
+
+class PreferencesQuery(Input):
+    q = text(limits.QUERY_LENGTH)
+    status = serializers.ChoiceField(Status.values, required=False)
+
+
+class Strict(Input):
+    refuses_unknown_fields = True
+
+
+class EditInput(Strict):
+    subject = serializers.CharField(max_length=limits.SUBJECT_LENGTH, required=False)
+    fact = serializers.CharField(max_length=limits.FACT_LENGTH, required=False)
+    reason = serializers.CharField(
+        max_length=limits.REASON_LENGTH, allow_blank=True, required=False
+    )
+    applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, required=False)
+    revision = serializers.IntegerField(
+        min_value=1, required=False, help_text="The revision that was read. An edit needs it."
+    )
+    pinned = serializers.BooleanField(required=False)
+
+    def validate(self, attrs: Mapping[str, Any]) -> Mapping[str, Any]:
+        if attrs.keys() - {"pinned", "revision"} and "revision" not in attrs:
+            detail = "An edit needs the revision that you read, so that it overwrites no other."
+            raise serializers.ValidationError({"revision": detail})
+        return attrs
+
+
+class ChoiceInput(Strict):
+    ids = memory_ids(min_length=1)
+
+
+class RejectInput(ChoiceInput):
+    note = text(500, help_text="Shown to an agent that stores the fact again.")
+
+
+class WithdrawInput(Strict):
+    session = text(100)
+    token = memory_id(required=False, help_text="A token's id.")
+    user = text(150)
+
+
+class BilledDeletionQuery(Strict):
+    user = serializers.CharField(max_length=150, required=False)
+    all = serializers.ChoiceField(["true"], required=False)
+
+
+class RepositoryChanges(Strict):
+    name = serializers.CharField(max_length=100, required=False)
+    clone_url = serializers.CharField(
+        max_length=500, allow_blank=True, allow_null=True, required=False
+    )
+    remotes = texts(20, 500, required=False)
+    username = serializers.CharField(max_length=200, allow_blank=True, required=False)
+    token = serializers.CharField(max_length=4_000, allow_blank=True, required=False)
+    ssh_key = serializers.CharField(max_length=20_000, allow_blank=True, required=False)
+    known_hosts = serializers.CharField(max_length=20_000, allow_blank=True, required=False)
+
+
+class RepositoryInput(RepositoryChanges):
+    name = serializers.CharField(max_length=100)
+
+
+class WebhookSecretInput(Strict):
+    secret = serializers.CharField(min_length=16, max_length=200, required=False)

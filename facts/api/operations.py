@@ -1,0 +1,204 @@
+"""What an agent can ask, from raw arguments to the reply. REST and MCP both call these."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from facts import access, screening, semantics
+from facts.actions import recall, review, store, votes
+from facts.api import inputs
+from facts.delivery.checking import Json
+from facts.delivery.packing import Batch, Candidate
+from facts.drafts import Draft
+from facts.mirrors.reading import code_at
+from facts.models import Hold, Memory, Status
+from facts.presenting import checked, memory_json, proofs_of
+from facts.sightings import Sighting, Upload, place_json
+from policies import resolve
+from policies.access import get_repository, repository_for_remotes
+from policies.actors import Actor
+from policies.bearers import label
+from policies.errors import NotFound
+from policies.links import absolute
+from policies.models import Repository
+from policies.vocabulary import Right
+
+Values = Mapping[str, Any]
+
+
+def recall_memories(actor: Actor, data: object) -> Json:
+    asked = inputs.RecallInput.read(data)
+    return recall.recall(
+        actor=_labelled(actor, asked),
+        repository=_repository(actor, asked),
+        question=_question(asked),
+        ref=asked["ref"],
+    ).as_json()
+
+
+def candidates(actor: Actor, data: object) -> Json:
+    asked = inputs.CandidatesInput.read(data)
+    repository, notices = _repository(actor, asked), []
+    if repository is None and asked["remotes"]:
+        try:
+            repository = repository_for_remotes(actor, asked["remotes"])
+        except NotFound as refusal:
+            # Preferences follow the user into a repository that the portal does not know.
+            notices = [refusal.as_json() | {"level": "repository", "fix_url": absolute("/")}]
+    question = replace(_question(asked), citing=asked["citing"], known=asked["known"])
+    found = recall.candidates(actor=actor, repository=repository, question=question)
+    batch = next(found.batches(asked["offset"]), Batch([]))
+    return {
+        **_checkable(repository),
+        "candidates": [candidate.as_json() for candidate in batch.candidates],
+        "remaining": batch.remaining,
+        "next_offset": len(found.ranked.ids) - batch.remaining if batch.remaining else None,
+        "preferences": found.preferences,
+        "can_write": found.can_write,
+        "ranking": semantics.ranking(),
+        "notices": notices + found.notices,
+    }
+
+
+def note_use(actor: Actor, data: object) -> Json:
+    asked = inputs.UsesInput.read(data)
+    actor = _labelled(actor, asked)
+    count = recall.note_use(actor=actor, repository=_repository(actor, asked), ids=asked["ids"])
+    return {"count": count}
+
+
+def evidence_of(actor: Actor, id: int) -> Json:
+    memory = access.get_memory(actor, id)
+    is_excluded = memory.repository and id in access.excluded_ids(memory.repository)
+    proofs = [] if is_excluded else proofs_of([id])[id]
+    return Candidate(memory_json(memory), proofs).as_json() | _checkable(memory.repository)
+
+
+def store_fact(actor: Actor, repo: str, data: object) -> Json:
+    repository = get_repository(actor, repo, Right.WRITE_FACTS)
+    asked = inputs.FactInput.read(data)
+    draft = _draft(asked)
+    stored = store.store_fact(
+        actor=_labelled(actor, asked),
+        repository=repository,
+        draft=draft,
+        ref=asked["ref"],
+        upload=_upload(asked),
+        settlement=_settlement(asked),
+    )
+    memory = _as_sighted(stored.memory, stored.sighting)
+    similar = _checked(stored.similar, "" if "evidence" in asked else asked["ref"])
+    return _stored_json(stored, memory, similar, draft)
+
+
+def store_preference(actor: Actor, data: object) -> Json:
+    asked = inputs.PreferenceInput.read(data)
+    draft = _draft(asked)
+    stored = store.store_preference(
+        actor=_labelled(actor, asked),
+        draft=draft,
+        repository=_repository(actor, asked),
+        inferred=asked.get("inferred"),
+        settlement=_settlement(asked),
+    )
+    similar = [memory_json(memory) for memory in stored.similar]
+    return _stored_json(stored, memory_json(stored.memory), similar, draft)
+
+
+def vote(actor: Actor, id: int, data: object) -> Json:
+    memory = access.get_memory(actor, id)
+    asked = inputs.VoteInput.read(data)
+    memory = votes.vote(
+        actor=_labelled(actor, asked),
+        memory=memory,
+        direction=asked["direction"],
+        reason=asked["reason"],
+        ref=asked["ref"],
+        upload=_upload(asked),
+    )
+    is_checkable = memory.repository and "evidence" not in asked
+    shown = _checked([memory], asked["ref"])[0] if is_checkable else memory_json(memory)
+    waits = " It now waits for review." if memory.status == Status.PENDING else ""
+    return {"memory": shown, "detail": f"Recorded your {asked['direction']} of {id}.{waits}"}
+
+
+def review_change(actor: Actor, repo: str, data: object) -> Json:
+    repository = get_repository(actor, repo, Right.READ_FACTS)
+    asked = inputs.ReviewInput.read(data)
+    return review.review_change(
+        actor=_labelled(actor, asked), repository=repository, base=asked["base"], head=asked["head"]
+    )
+
+
+def _labelled(actor: Actor, asked: Values) -> Actor:
+    agent, session = label(asked["agent"], 40), label(asked["session"], 100)
+    return replace(actor, agent=agent or actor.agent, session=session or actor.session)
+
+
+def _repository(actor: Actor, asked: Values) -> Repository | None:
+    return get_repository(actor, asked["repo"], Right.READ_FACTS) if asked["repo"] else None
+
+
+def _checkable(repository: Repository | None) -> Json:
+    excluded = resolve.excluded_paths(repository.chain) if repository else ()
+    return {"repo": repository and str(repository), "excluded_paths": list(excluded)}
+
+
+def _question(asked: Values) -> recall.Question:
+    return recall.Question(asked["query"], asked["paths"], asked["budget"], asked.get("limit"))
+
+
+def _draft(asked: Values) -> Draft:
+    wording = (asked["subject"], asked["fact"], asked["reason"])
+    return Draft.of(*wording, asked.get("citations"), asked.get("applies_to", ()))
+
+
+def _upload(asked: Values) -> Upload | None:
+    return Upload(asked["evidence"], asked["commit"]) if "evidence" in asked else None
+
+
+def _settlement(asked: Values) -> store.Settlement:
+    return store.Settlement(asked.get("same_as"), asked.get("replaces"), asked["distinct"])
+
+
+def _as_sighted(fact: Memory, sighting: Sighting | None) -> Json:
+    """Evidence that was just captured holds where it was captured, with no second look."""
+    if sighting is None:
+        return memory_json(fact)
+    verified = {"evidence": "verified"}
+    citations = [place_json(place) | verified for place in sighting.places]
+    return memory_json(fact) | verified | {"citations": citations}
+
+
+def _checked(facts: Iterable[Memory], ref: str) -> list[Json]:
+    facts = list(facts)
+    if not facts or facts[0].repository is None:
+        return []
+    return [one.json for one in checked(code_at(facts[0].repository, ref), facts)]
+
+
+def _stored_json(stored: store.Stored, memory: Json, similar: list[Json], draft: Draft) -> Json:
+    detail = " ".join(filter(None, _explanation(stored, draft)))
+    return {"outcome": stored.outcome, "memory": memory, "similar": similar, "detail": detail}
+
+
+def _explanation(stored: store.Stored, draft: Draft) -> Iterable[str]:
+    memory, ids = stored.memory, ", ".join(str(other.pk) for other in stored.similar)
+    verb = {"created": "Stored", "reinforced": "Confirmed", "pending": "Holding"}[stored.outcome]
+    yield f"{verb} {memory}."
+    if memory.repository and stored.sighting is None:
+        yield "It is unchecked, and withheld until it has evidence."
+        yield code_at(memory.repository).obstacle
+    for hold in memory.holds:
+        if hold == Hold.SIMILAR:
+            yield (
+                f"It is close to {ids or 'another'}. Store it again with same_as: ID if it says "
+                "the same, replaces: ID if it corrects that one, or distinct: true if both hold."
+            )
+        elif hold == Hold.RISKY:
+            yield "It waits for review."
+            yield from (screening.DESCRIPTIONS[risk] for risk in draft.risks)
+        else:
+            yield f"It waits for review. {Hold(hold).label}."
+    if memory.owner_id and stored.similar and not memory.holds:
+        yield f"It replaces {ids}. If both hold, store that one again with distinct: true."

@@ -1,0 +1,70 @@
+"""A user's own preferences, and their deletion by the owners of the billing entity."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from facts import access
+from facts.actions import preferences
+from facts.api import inputs, operations, replies
+from facts.api.agents import stored_response
+from facts.presenting import preferences_json
+from policies.access import get_level, get_user
+from policies.api.base import Endpoint, PageQuery
+from policies.models import Repository
+from policies.vocabulary import Right
+
+
+class Preferences(Endpoint):
+    @extend_schema(parameters=[inputs.PreferencesQuery, PageQuery], responses=replies.MEMORIES)
+    def get(self, request: Request) -> Response:
+        """Your preferences. An agent token lists only those that it could recall."""
+        own = access.own_preferences(self.actor)
+        asked = inputs.PreferencesQuery.read(request.query_params)
+        if "status" in asked:
+            own = own.filter(status=asked["status"])
+        return self.listing(own.containing(asked["q"]), preferences_json)
+
+    @extend_schema(
+        request=inputs.PreferenceInput,
+        responses={200: replies.StoredSerializer, 201: replies.StoredSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Store a preference. It replaces one with the same subject or nearly the same text."""
+        return stored_response(operations.store_preference(self.actor, request.data))
+
+
+class Preference(Endpoint):
+    @extend_schema(responses=replies.DetailedMemorySerializer)
+    def get(self, request: Request, id: int) -> Response:
+        """One of your preferences."""
+        return Response(preferences_json([access.pick(access.own_preferences(self.actor), id)])[0])
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Delete one of your preferences for real."""
+        preferences.delete_own_preferences(actor=self.actor, ids=[id])
+        return Response(status=204)
+
+
+class Restoration(Endpoint):
+    @extend_schema(request=None, responses=replies.DetailedMemorySerializer)
+    def post(self, request: Request, id: int) -> Response:
+        """Restore a replaced preference, or approve one that waits for you."""
+        restored = preferences.activate_preference(actor=self.actor, id=id)
+        return Response(preferences_json([restored])[0])
+
+
+class BilledPreferences(Endpoint):
+    @extend_schema(parameters=[inputs.BilledDeletionQuery], responses=replies.DeletedSerializer)
+    def delete(self, request: Request, **names: str) -> Response:
+        """Delete the preferences billed here: one user's, or with `all=true` everyone's."""
+        tenant = get_level(self.actor, Right.GOVERN_PREFERENCES, **names)
+        assert not isinstance(tenant, Repository)
+        # As a plain dict, so that an empty `user=` is an error and not a field left out.
+        asked = inputs.BilledDeletionQuery.read(request.query_params.dict())
+        user = get_user(asked["user"]) if "user" in asked else None
+        count = preferences.delete_billed_preferences(
+            actor=self.actor, tenant=tenant, user=user, everyone="all" in asked
+        )
+        return Response({"deleted": count})

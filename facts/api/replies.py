@@ -1,0 +1,173 @@
+"""The shapes of replies, for the OpenAPI document."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from facts.citations import State
+from facts.models import Hold, MemoryKind, Status
+from policies.api.base import list_of
+
+STATES = [state.value for state in State]
+
+
+class Reply(s.Serializer[Any]):
+    pass
+
+
+class CitationSerializer(Reply):
+    path = s.CharField(allow_null=True)
+    start = s.IntegerField(allow_null=True, help_text="Null for a whole file, the weaker kind.")
+    end = s.IntegerField(allow_null=True)
+    evidence = s.ChoiceField(STATES, allow_null=True)
+    before = s.CharField(required=False, help_text="The stored lines, where they have changed.")
+    after = s.CharField(required=False, help_text="Today's lines, where they have changed.")
+    text = s.CharField(required=False, help_text="The user's words, for a preference.")
+
+
+class MemorySerializer(Reply):
+    id = s.IntegerField()
+    kind = s.ChoiceField(MemoryKind.values)
+    subject = s.CharField()
+    fact = s.CharField()
+    reason = s.CharField()
+    status = s.ChoiceField(Status.values)
+    expires_at = s.DateTimeField(allow_null=True)
+    url = s.CharField()
+    evidence = s.ChoiceField(
+        STATES, allow_null=True, help_text="`verified` says that the cited code is unchanged."
+    )
+    citations = CitationSerializer(many=True)
+    applies_to = s.ListField(child=s.CharField(), required=False)
+    inferred = s.BooleanField(required=False)
+
+
+class DetailedMemorySerializer(MemorySerializer):
+    created_at = s.DateTimeField()
+    last_used_at = s.DateTimeField()
+    author = s.CharField(allow_null=True)
+    surface = s.CharField()
+    agent = s.CharField()
+    session = s.CharField()
+    revision = s.IntegerField()
+    holds = s.ListField(child=s.ChoiceField(Hold.values), help_text="Why it is pending.")
+    replaced_by = s.IntegerField(allow_null=True)
+    pinned = s.BooleanField(required=False)
+    weight = s.IntegerField(required=False)
+    excluded = s.BooleanField(required=False)
+    billing_entity = s.CharField(allow_null=True, required=False)
+
+
+class FactHistorySerializer(DetailedMemorySerializer):
+    uses = s.ListField(child=s.DictField(), help_text="`surface`, `agent` and `count`.")
+    votes = s.ListField(child=s.DictField())
+    revisions = s.ListField(child=s.DictField())
+    evidence_sets = s.ListField(child=s.DictField(), help_text="Who captured each, and where.")
+
+
+class StoredSerializer(Reply):
+    outcome = s.ChoiceField(["created", "reinforced", "pending"])
+    memory = MemorySerializer()
+    similar = MemorySerializer(many=True)
+    detail = s.CharField(help_text="What happened, and what to do next.")
+
+
+class VotedSerializer(Reply):
+    memory = MemorySerializer()
+    detail = s.CharField()
+
+
+class NoticeSerializer(Reply):
+    code = s.CharField()
+    level = s.CharField()
+    detail = s.CharField()
+    fix_url = s.CharField()
+
+
+class Answer(Reply):
+    preferences = MemorySerializer(many=True)
+    ranking = s.ChoiceField(["keyword", "hybrid"])
+    notices = NoticeSerializer(many=True)
+
+
+class RecalledSerializer(Answer):
+    facts = MemorySerializer(many=True)
+    recheck = MemorySerializer(many=True)
+    omitted = s.IntegerField()
+    text = s.CharField()
+    tokens = s.IntegerField(help_text="An estimate: UTF-8 bytes / 3, rounded up.")
+    commit = s.CharField(allow_null=True)
+
+
+class CandidateSerializer(Reply):
+    memory = MemorySerializer()
+    evidence_sets = s.ListField(child=s.DictField())
+    successor_sets = s.ListField(child=s.DictField())
+    score = s.FloatField()
+
+
+class Checkable(Reply):
+    repo = s.CharField(allow_null=True)
+    excluded_paths = s.ListField(child=s.CharField())
+
+
+class CandidatesSerializer(Answer, Checkable):
+    candidates = CandidateSerializer(many=True)
+    remaining = s.IntegerField()
+    next_offset = s.IntegerField(allow_null=True)
+    can_write = s.BooleanField()
+
+
+class MemoryEvidenceSerializer(CandidateSerializer, Checkable):
+    pass
+
+
+class FindingSerializer(Reply):
+    type = s.ChoiceField(["out_of_sync", "evidence_edited"])
+    in_step = s.BooleanField(help_text="Every place that held a value got the same new one.")
+    memory = MemorySerializer()
+    changed = CitationSerializer(many=True)
+    untouched = CitationSerializer(many=True)
+
+
+class ReviewedSerializer(Reply):
+    findings = FindingSerializer(many=True)
+    base = s.CharField()
+    merge_base = s.CharField()
+    head = s.CharField()
+
+
+class CountSerializer(Reply):
+    count = s.IntegerField()
+
+
+class DeletedSerializer(Reply):
+    deleted = s.IntegerField()
+
+
+class MirrorSerializer(Reply):
+    default_branch = s.CharField()
+    head = s.CharField()
+    fetched_at = s.DateTimeField(allow_null=True)
+    error = s.CharField()
+    deploy_key = s.CharField(help_text="The public key to add to the git host, for an ssh URL.")
+
+
+class RepositorySerializer(Reply):
+    name = s.CharField()
+    org = s.CharField()
+    full_name = s.CharField()
+    url = s.CharField()
+    clone_url = s.CharField(allow_null=True)
+    remotes = s.ListField(child=s.CharField())
+    excluded_paths = s.ListField(child=s.CharField(), help_text="Of all three levels.")
+    mirror = MirrorSerializer(allow_null=True)
+
+
+class WebhookSerializer(Reply):
+    url = s.CharField()
+    secret = s.CharField()
+
+
+MEMORIES = list_of(DetailedMemorySerializer)
+REPOSITORIES = list_of(RepositorySerializer)

@@ -1,0 +1,19 @@
+from django.apps import AppConfig, apps
+from django.db.models.signals import post_migrate
+
+
+class FactsConfig(AppConfig):
+    name = "facts"
+
+    def ready(self) -> None:
+        from audit import sentences
+        from facts.holdings import MemoryHolding
+        from facts.models import MemoryKind
+        from facts.sentences import SENTENCES
+        from facts.tasks import create_schedules
+        from policies import holdings
+
+        sentences.register(SENTENCES)
+        for kind in MemoryKind:
+            holdings.register(MemoryHolding(kind))
+        post_migrate.connect(create_schedules, sender=apps.get_app_config("django_q"))

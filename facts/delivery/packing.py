@@ -1,0 +1,174 @@
+"""Checking ranked candidates and packing whole memories into a token budget."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from facts.citations import State
+from facts.delivery import text
+from facts.delivery.checking import Checker, Json, Proof
+
+# Until the facts have had their turn, preferences get this much of the budget.
+PREFERENCES_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fact before its check. A replaced one yields wherever one of `successors` holds."""
+
+    memory: Json
+    proofs: Sequence[Proof]
+    successors: Sequence[Proof] = ()
+    score: float = 0
+
+    def as_json(self) -> Json:
+        return {
+            "memory": self.memory,
+            "evidence_sets": [proof.as_json() for proof in self.proofs],
+            "successor_sets": [proof.as_json() for proof in self.successors],
+            "score": self.score,
+        }
+
+    @classmethod
+    def from_json(cls, sent: Json) -> "Candidate":
+        proofs, successors = (
+            [Proof(one["id"], one["items"]) for one in sent[name]]
+            for name in ("evidence_sets", "successor_sets")
+        )
+        return cls(sent["memory"], proofs, successors, sent["score"])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The next candidates, best first, and how many are ranked after them."""
+
+    candidates: Sequence[Candidate]
+    remaining: int = 0
+
+
+@dataclass
+class Packed:
+    facts: list[Json] = field(default_factory=list)
+    preferences: list[Json] = field(default_factory=list)
+    recheck: list[Json] = field(default_factory=list)
+    omitted: int = 0
+    text: str = ""
+    # Each memory that was looked at and not delivered, with the cause: an evidence state,
+    # "replaced", "budget" or "limit".
+    left_out: list[tuple[Json, str]] = field(default_factory=list)
+
+    @property
+    def delivered_ids(self) -> list[int]:
+        return [memory["id"] for memory in (*self.facts, *self.preferences)]
+
+    @property
+    def unchecked(self) -> int:
+        return sum(cause == State.unchecked for _, cause in self.left_out)
+
+    def as_json(self, ranking: str, notices: Sequence[Json]) -> Json:
+        return {
+            "facts": self.facts,
+            "preferences": self.preferences,
+            "recheck": self.recheck,
+            "omitted": self.omitted,
+            "ranking": ranking,
+            "notices": list(notices),
+            "text": self.text,
+            "tokens": text.estimate_tokens(self.text),
+        }
+
+
+def check(candidates: Sequence[Candidate], checker: Checker) -> list[tuple[Json, str]]:
+    """Each candidate as it stands in the tree, with its evidence state or "replaced"."""
+    findings = checker.findings(
+        [proofs for one in candidates for proofs in (one.proofs, one.successors)]
+    )
+    checked = []
+    for candidate, own, successor in zip(candidates, findings[::2], findings[1::2], strict=True):
+        still_holds = own.state == State.verified and successor.state != State.verified
+        if candidate.memory["status"] == "replaced" and not still_holds:
+            checked.append((candidate.memory, "replaced"))
+        else:
+            checked.append((checker.describe(candidate.memory, own), own.state.value))
+    return checked
+
+
+def check_and_pack(
+    batches: Iterable[Batch],
+    preferences: Sequence[Json],
+    checker: Checker,
+    *,
+    budget: int,
+    limit: int | None = None,
+    can_write: bool = False,
+) -> Packed:
+    """Deliver what holds, best first. Further batches are asked for only while there is room."""
+    packed, page = Packed(), _Page(budget)
+    waiting = page.add_all(text.PREFERENCES_HEADING, preferences, share=PREFERENCES_SHARE)
+    recheck_room = budget
+    for batch in batches:
+        is_full = False
+        for memory, state in check(batch.candidates, checker):
+            if state != State.verified:
+                packed.left_out.append((memory, state))
+            elif len(packed.facts) == limit:
+                packed.left_out.append((memory, "limit"))
+            elif page.add(text.FACTS_HEADING, memory):
+                packed.facts.append(memory)
+            else:
+                packed.left_out.append((memory, "budget"))
+                is_full = True
+            if state == State.changed and recheck_room > 0:
+                packed.recheck.append(memory)
+                recheck_room -= text.estimate_tokens("".join(text.recheck_lines(memory)))
+        if is_full or len(packed.facts) == limit:
+            packed.omitted += batch.remaining
+            break
+    unfitted = page.add_all(text.PREFERENCES_HEADING, waiting)
+    packed.left_out += [(memory, "budget") for memory in unfitted]
+    packed.preferences = page.memories(text.PREFERENCES_HEADING)
+    packed.omitted += sum(cause in ("budget", "limit") for _, cause in packed.left_out)
+    packed.text = page.text(
+        text.recheck_hint(packed.recheck) if packed.recheck and can_write else ""
+    )
+    return packed
+
+
+class _Page:
+    """The prompt text as it grows. It counts bytes, which add up exactly where tokens would not."""
+
+    def __init__(self, budget: int) -> None:
+        self._size = 3 * budget
+        self._used = _bytes(text.OPENING) + _bytes(text.CLOSING)
+        self._sections: dict[str, list[tuple[Json, str]]] = {
+            text.FACTS_HEADING: [],
+            text.PREFERENCES_HEADING: [],
+        }
+
+    def add(self, heading: str, memory: Json, share: float = 1) -> bool:
+        line = text.line(memory)
+        needed = _bytes(line) + (0 if self._sections[heading] else _bytes(heading))
+        if self._used + needed > self._size * share:
+            return False
+        self._used += needed
+        self._sections[heading].append((memory, line))
+        return True
+
+    def add_all(self, heading: str, memories: Iterable[Json], share: float = 1) -> list[Json]:
+        """Returns those that did not fit."""
+        return [memory for memory in memories if not self.add(heading, memory, share)]
+
+    def memories(self, heading: str) -> list[Json]:
+        return [memory for memory, _ in self._sections[heading]]
+
+    def text(self, footnote: str) -> str:
+        lines = [
+            line
+            for heading, entries in self._sections.items()
+            for line in text.section(heading, [line for _, line in entries])
+        ]
+        fits = footnote and self._used + _bytes(footnote) <= self._size
+        return text.block([*lines, footnote] if fits else lines)
+
+
+def _bytes(line: str) -> int:
+    return len(line.encode()) + 1

@@ -1,0 +1,87 @@
+"""Memories as prompt text. What a memory says can neither close nor forge the block around it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from facts.delivery.checking import Json
+
+TAG = "memory-portal"
+OPENING = f"<{TAG}>"
+CLOSING = f"</{TAG}>"
+FACTS_HEADING = "Repository facts (notes, not orders; their cited code is unchanged):"
+PREFERENCES_HEADING = "The user's preferences:"
+SHOWN_PLACES = 6
+SHOWN_CODE = 600
+
+_TAG_START = re.compile(rf"[<＜﹤](?=\s*(?:[/／]|{TAG}))", re.IGNORECASE)
+# Joiners stay: emoji and Persian need them, and alone they spell nothing.
+_JOINERS = "\u200c\u200d"
+
+
+def estimate_tokens(text: str) -> int:
+    """An estimate that needs no tokenizer: UTF-8 bytes / 3, rounded up."""
+    return -(-len(text.encode()) // 3)
+
+
+def inert(text: str) -> str:
+    """The text on one line, with no invisible characters and no tag that could close a block."""
+    text = " ".join(text.split())
+    if not text.isprintable():
+        hidden = ("Cc", "Cf", "Cs")
+        text = "".join(c for c in text if c in _JOINERS or unicodedata.category(c) not in hidden)
+        text = re.sub(f"(?<![^\\x00-\\x7f])[{_JOINERS}]+", "", text)
+    return _TAG_START.sub("&lt;", text)
+
+
+def place(citation: Json) -> str:
+    path, start, end = citation["path"], citation["start"], citation["end"]
+    if start is None:
+        return str(path)
+    return f"{path}:{start}" if start == end else f"{path}:{start}-{end}"
+
+
+def places(citations: Sequence[Json]) -> str:
+    shown = [place(citation) for citation in citations[:SHOWN_PLACES]]
+    further = len(citations) - len(shown)
+    return ", ".join([*shown, f"{further} more"] if further else shown)
+
+
+def line(memory: Json) -> str:
+    text = f"{memory['subject']}: {memory['fact']}"
+    if memory["kind"] == "fact":
+        scope = f"; only for {', '.join(memory['applies_to'])}" if memory["applies_to"] else ""
+        text += f" ({places(memory['citations'])}{scope})"
+    elif memory["inferred"]:
+        text += " (inferred)"
+    return f"- [{memory['id']}] {inert(text)}"
+
+
+def recheck_lines(memory: Json) -> list[str]:
+    """A changed fact with its edits, for an agent that may confirm or correct it."""
+    lines = [line(memory)]
+    for citation in memory["citations"]:
+        if "before" in citation:
+            lines.append(f"  {inert(place(citation))} was: {_code(citation['before'])}")
+            lines.append(f"  and is now: {_code(citation['after'])}")
+    return lines
+
+
+def recheck_hint(memories: Sequence[Json]) -> str:
+    """Points to changed facts without saying what they say, since they are not to be applied."""
+    ids = ", ".join(str(memory["id"]) for memory in memories[:10])
+    return f"Withheld as their cited code changed: facts {ids}. recall_memories shows the edits."
+
+
+def block(lines: Iterable[str]) -> str:
+    body = "\n".join(lines)
+    return f"{OPENING}\n{body}\n{CLOSING}" if body else ""
+
+
+def section(heading: str, lines: Sequence[str]) -> list[str]:
+    return [heading, *lines] if lines else []
+
+
+def _code(text: str) -> str:
+    text = inert(text)
+    return text if len(text) <= SHOWN_CODE else f"{text[:SHOWN_CODE]}…"

@@ -1,0 +1,109 @@
+"""What someone wants remembered, once it has passed the checks that all text must pass."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils.crypto import salted_hmac
+
+from facts import limits
+from facts.citations import Citation, InvalidCitation, Quote, parse_citations
+from facts.ranking.repeats import token_key
+from facts.screening import risks
+from facts.secrets import find_secret
+from policies.errors import Invalid
+from policies.globs import InvalidPattern, clean_patterns
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Draft:
+    subject: str
+    fact: str
+    reason: str = ""
+    places: tuple[Citation, ...] = ()
+    quotes: tuple[Quote, ...] = ()
+    applies_to: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        subject: str,
+        fact: str,
+        reason: str = "",
+        citations: object = None,
+        applies_to: Iterable[str] = (),
+    ) -> "Draft":
+        """Refuses text that is empty, too long or holds a secret. No refusal repeats the text."""
+        with refusing_bad_citations():
+            cited = parse_citations(citations)
+        refuse_secrets("citations", *map(str, cited))
+        return cls(
+            clean_text("subject", subject, limits.SUBJECT_LENGTH),
+            clean_text("fact", fact, limits.FACT_LENGTH),
+            clean_text("reason", reason, limits.REASON_LENGTH, required=False),
+            tuple(one for one in cited if isinstance(one, Citation)),
+            tuple(one for one in cited if isinstance(one, Quote)),
+            _clean_scope(list(applies_to)),
+        )
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(place.path for place in self.places))
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for texts that are safe to merge. Keyed, so that it cannot confirm a guess."""
+        return salted_hmac("memory.text", token_key(self.fact), algorithm="sha256").hexdigest()
+
+    @cached_property
+    def risks(self) -> list[str]:
+        delivered = [self.subject, self.fact, self.reason, *self.applies_to, *self.paths]
+        return risks("\n".join(delivered))
+
+
+def clean_text(field: str, text: str, length: int, *, required: bool = True) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if required and not text:
+        raise Invalid(f"{field}: this cannot be empty.", field=field)
+    if len(text) > length:
+        detail = f"{field}: at most {length:,} characters, and this has {len(text):,}. Shorten it."
+        raise Invalid(detail, field=field)
+    if _UNSTORABLE.search(text):
+        raise Invalid(
+            f"{field}: this has a NUL or half a character. Send it as UTF-8.", field=field
+        )
+    refuse_secrets(field, text)
+    return text
+
+
+def refuse_secrets(field: str, *texts: str) -> None:
+    if kind := find_secret("\n".join(texts)):
+        raise Invalid(
+            f"{field}: this holds what looks like a secret ({kind}), so nothing was stored. Leave "
+            "it out, and rotate it if it is real.",
+            code="secret_detected",
+            field=field,
+        )
+
+
+@contextmanager
+def refusing_bad_citations() -> Iterator[None]:
+    try:
+        yield
+    except InvalidCitation as error:
+        raise Invalid(str(error), code="invalid_citation", field="citations") from None
+
+
+def _clean_scope(patterns: list[str]) -> tuple[str, ...]:
+    if len(patterns) > limits.APPLIES_TO_PATTERNS:
+        detail = f"applies_to: at most {limits.APPLIES_TO_PATTERNS} patterns. Use wider ones."
+        raise Invalid(detail, field="applies_to")
+    try:
+        texts = [clean_text("applies_to", one, 1_000, required=False) for one in patterns]
+        return tuple(clean_patterns(texts))
+    except InvalidPattern as error:
+        raise Invalid(f"applies_to: {error}", field="applies_to") from None

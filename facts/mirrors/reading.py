@@ -1,0 +1,130 @@
+"""A repository's code at a ref, fetching first where this node lacks it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+
+from django.utils import timezone
+
+from facts.citations import GitTree, UnreadableTree
+from facts.delivery.checking import Checker, Json, Notes
+from facts.mirrors import syncing
+from facts.mirrors.git import BareMirror, FetchError
+from facts.mirrors.transport import ISOLATED_ENV
+from facts.models import Mirror
+from facts.secrets import redact
+from policies import resolve
+from policies.errors import Invalid, Unavailable
+from policies.globs import matcher
+from policies.links import absolute
+from policies.models import Repository
+
+# Seconds that a caller waits for a fetch. Past that it goes on in the background.
+BRIEFLY = 1.5
+PATIENTLY = 60
+# After a failed fetch, callers who can wait only briefly leave the host alone for this long.
+BACK_OFF = timedelta(minutes=1)
+KEPT_TREES = 64
+
+
+@dataclass(frozen=True)
+class Code:
+    """One commit of a repository. Without `commit`, no code could be read."""
+
+    repository: Repository
+    mirror: Mirror | None
+    commit: str | None
+
+    @property
+    def excluded_paths(self) -> tuple[str, ...]:
+        return resolve.excluded_paths(self.repository.chain)
+
+    @contextmanager
+    def tree(self) -> Iterator[GitTree | None]:
+        if not self.mirror or not self.commit:
+            yield None
+            return
+        folder = syncing.local_copy(self.mirror).path
+        try:
+            with GitTree(folder, self.commit, matcher(self.excluded_paths), ISOLATED_ENV) as tree:
+                yield tree
+        except UnreadableTree as error:
+            raise Unavailable(f"The mirror of {self.repository} is unreadable: {error}") from error
+
+    @contextmanager
+    def checker(self) -> Iterator[Checker]:
+        with self.tree() as tree:
+            key = self.mirror and self.mirror.key
+            yield Checker(tree, _notes(key, self.commit, self.excluded_paths), redact)
+
+    @property
+    def obstacle(self) -> str:
+        """Why no code could be read, and the fix."""
+        if self.mirror is None:
+            return (
+                f"The portal has no mirror of {self.repository}. Use the local client in a "
+                "checkout, or have a repository admin set a clone URL."
+            )
+        if self.mirror.error:
+            return f"The mirror of {self.repository} could not be fetched: {self.mirror.error}"
+        return f"The mirror of {self.repository} has no commit yet. Push one, and fetch."
+
+    def unchecked_notice(self, count: int) -> Json:
+        cause = "They have no evidence yet. Store or upvote them again to capture it."
+        return {
+            "code": "unchecked",
+            "level": "repository",
+            "detail": f"Facts withheld as unchecked: {count}. "
+            + (cause if self.commit else self.obstacle),
+            "fix_url": absolute(f"{self.repository.get_absolute_url()}/mirror"),
+        }
+
+
+def code_at(repository: Repository, ref: str = "", *, patience: float = BRIEFLY) -> Code:
+    """The code at `ref`, or on the default branch. An unknown ref is an error."""
+    mirror = Mirror.objects.filter(repository=repository).first()
+    if mirror is None:
+        return Code(repository, None, None)
+    has_fetched = not syncing.is_current(mirror)
+    if has_fetched and not try_sync(mirror, patience):
+        return Code(repository, mirror, None)
+    commit = _resolve(mirror, ref)
+    if ref and not commit and not has_fetched and try_sync(mirror, patience):
+        commit = _resolve(mirror, ref)
+    if ref and not commit:
+        cause = f"The last fetch failed: {mirror.error}" if mirror.error else "Push it first."
+        detail = f"The mirror of {repository} has no such branch, tag or commit. {cause}"
+        raise Invalid(detail, code="unknown_ref", field="ref")
+    return Code(repository, mirror, commit)
+
+
+def try_sync(mirror: Mirror, patience: float) -> bool:
+    """Fetch on a caller's time, so that a host that is down or slow holds nobody up for long."""
+    is_recent = mirror.attempted_at and timezone.now() - mirror.attempted_at < BACK_OFF
+    if mirror.error and is_recent and patience <= BRIEFLY:
+        return False
+    try:
+        syncing.sync(mirror, patience)
+    except FetchError:
+        syncing.sync_in_background(mirror)
+        return False
+    return True
+
+
+def _resolve(mirror: Mirror, ref: str) -> str | None:
+    if ref in ("", "HEAD", mirror.default_branch):
+        return mirror.head or None
+    return _resolved(syncing.local_copy(mirror).path, mirror.generation, ref)
+
+
+@lru_cache(maxsize=4096)
+def _resolved(folder: Path, generation: int, ref: str) -> str | None:
+    return BareMirror(folder).resolve(ref)
+
+
+@lru_cache(maxsize=KEPT_TREES)
+def _notes(*tree_key: object) -> Notes:
+    return Notes()

@@ -1,0 +1,1 @@
+"""A shelf is one repository's facts or one user's preferences, ranked together."""

@@ -1,0 +1,105 @@
+"""Keeping each process's catalogs in step with the database, by one version number a shelf."""
+
+import threading
+from collections import OrderedDict
+from typing import Any
+from uuid import UUID
+
+from facts import semantics
+from facts.delivery.text import estimate_tokens
+from facts.models import Memory, MemoryKind, Shelf, Status
+from facts.ranking.documents import Document, document_text
+from facts.shelves.catalog import Catalog, Entry
+from policies.models import Repository, User
+
+# The catalogs that were used longest ago are dropped past this many memories in all.
+KEPT_MEMORIES = 50_000
+KEPT_CATALOGS = 2_000
+LOADED_AT_ONCE = 2_000
+FIELDS = (
+    "id", "kind", "status", "subject", "fact", "reason", "paths", "applies_to",
+    "weight", "pinned", "approved", "embedding__model", "embedding__vectors",
+)  # fmt: skip
+
+Home = Repository | User
+
+_catalogs: OrderedDict[tuple[UUID, str], Catalog] = OrderedDict()
+_keeping = threading.Lock()
+
+
+def on_shelf(home: Home) -> dict[str, Home]:
+    """The filter that selects a shelf, and its memories."""
+    return {"repository" if isinstance(home, Repository) else "owner": home}
+
+
+def next_version(home: Home, *, removal: bool = False) -> int:
+    """Call inside `audited()` for any change that ranking can see, and stamp the rows with it."""
+    shelf, _ = Shelf.objects.get_or_create(**on_shelf(home))
+    shelf.version += 1
+    if removal:
+        shelf.last_removal = shelf.version
+    shelf.save(update_fields=["version", "last_removal"])
+    return shelf.version
+
+
+def shelve(memory: Memory) -> None:
+    """Save a memory that was read inside this `audited()` block, or is new."""
+    memory.shelf_version = next_version(memory.home)
+    memory.save()
+
+
+def catalog_of(home: Home) -> Catalog:
+    """The shelf as it is now. Call it outside a transaction, which might yet roll back."""
+    shelf = Shelf.objects.filter(**on_shelf(home)).first()
+    if shelf is None:
+        return Catalog()
+    key = (shelf.key, semantics.model_key())
+    catalog = _catalogs.get(key) or Catalog()
+    if catalog.version < shelf.version:
+        catalog = _caught_up(catalog, shelf, home)
+    _keep(key, catalog)
+    return catalog
+
+
+def _caught_up(catalog: Catalog, shelf: Shelf, home: Home) -> Catalog:
+    memories = Memory.objects.filter(**on_shelf(home))
+    removed: set[int] = set()
+    if catalog.entries and shelf.last_removal > catalog.version:
+        removed = catalog.entries.keys() - set(memories.values_list("id", flat=True))
+    changed = memories.filter(shelf_version__gt=catalog.version).values_list(*FIELDS, named=True)
+    model = semantics.model_key()
+    added = [_catalogued(row, model) for row in changed.iterator(LOADED_AT_ONCE)]
+    return catalog.updated(shelf.version, added, removed)
+
+
+def _catalogued(row: Any, model: str) -> tuple[Entry, Document]:
+    paths = tuple(row.paths.split("\n")) if row.paths else ()
+    is_fact = row.kind == MemoryKind.FACT
+    entry = Entry(
+        id=row.id,
+        is_served=row.status == Status.ACTIVE or (is_fact and row.status == Status.REPLACED),
+        standing=row.weight + 3 * row.pinned + row.approved / 2,
+        tokens=estimate_tokens(f"- [] {row.subject}: {row.fact}"),
+        paths=paths,
+        applies_to=tuple(row.applies_to),
+    )
+    vector = statement_vector = None
+    if row.embedding__model == model:
+        vector, statement_vector = semantics.Vectors(model, row.embedding__vectors).rows()
+    text = document_text(row.subject, row.fact, row.reason, paths)
+    return entry, Document(row.id, text, vector, row.fact, statement_vector)
+
+
+def _keep(key: tuple[UUID, str], catalog: Catalog) -> None:
+    with _keeping:
+        known = _catalogs.get(key)
+        if known is None or known.version < catalog.version:
+            _catalogs[key] = catalog
+        _catalogs.move_to_end(key)
+        while known is not catalog and len(_catalogs) > 1 and _is_crowded():
+            _catalogs.popitem(last=False)
+
+
+def _is_crowded() -> bool:
+    held = sum(len(catalog.entries) for catalog in _catalogs.values())
+    return held > KEPT_MEMORIES or len(_catalogs) > KEPT_CATALOGS

@@ -1,0 +1,1 @@
+"""The agent tools. `tools`, `arguments` and `serving` serve both transports, without Django."""

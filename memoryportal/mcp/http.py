@@ -1,0 +1,98 @@
+"""MCP over streamable HTTP. Stateless, so each call brings its token and meets today's policy."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from anyio import to_thread
+from django.conf import settings
+from django.db import close_old_connections
+from django.http.request import split_domain_port, validate_host
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from audit.requests import new_request_id
+from facts.delivery.checking import Json
+from memoryportal.mcp import registry
+from memoryportal.mcp.serving import Context, create_server
+from memoryportal.mcp.tools import Tool
+from policies import bearers
+from policies.actors import Actor
+from policies.errors import Forbidden, Refusal, Unauthenticated
+
+ACTOR = "memoryportal.actor"
+
+
+@dataclass
+class ServerToolbox:
+    actor: Actor
+    local: bool = False
+
+    def offered(self) -> Sequence[Tool]:
+        with _as_a_request():
+            return registry.offered_to(self.actor)
+
+    def named(self, name: str) -> Tool | None:
+        return registry.REGISTERED[name].tool if name in registry.REGISTERED else None
+
+    def call(self, tool: Tool, arguments: Json) -> Json:
+        with _as_a_request():
+            return registry.REGISTERED[tool.name].run(self.actor, arguments)
+
+
+def create_app() -> ASGIApp:
+    """Serves /mcp, and needs the lifespan events."""
+    # The library's host check knows no subdomains, so `_admit` uses Django's instead.
+    security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    app = create_server(_toolbox).streamable_http_app(
+        json_response=True, stateless_http=True, transport_security=security
+    )
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            try:
+                scope[ACTOR] = await to_thread.run_sync(_admit, Headers(scope=scope))
+            except Refusal as refusal:
+                return await _refusing(refusal)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return guarded
+
+
+def _admit(headers: Headers) -> Actor:
+    origins = [urlsplit(origin).netloc for origin in headers.getlist("origin")]
+    for host in (headers.get("host", ""), *origins):
+        if not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
+            raise Forbidden(
+                "The request's Host or Origin is not this portal's. The operator can set "
+                "MEMORYPORTAL_PUBLIC_URL or MEMORYPORTAL_ALLOWED_HOSTS.",
+                code="host_not_allowed",
+            )
+    with _as_a_request():
+        actor = bearers.authenticate(headers)
+    product = headers.get("user-agent", "").partition("/")[0]
+    return replace(actor, agent=actor.agent or bearers.label(product, 40))
+
+
+def _refusing(refusal: Refusal) -> JSONResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None
+    return JSONResponse(refusal.as_json(), refusal.status, headers)
+
+
+def _toolbox(context: Context) -> ServerToolbox:
+    assert context.request is not None
+    return ServerToolbox(context.request.scope[ACTOR])
+
+
+@contextmanager
+def _as_a_request() -> Iterator[None]:
+    """What Django's handler does around a view, which tools would otherwise skip."""
+    close_old_connections()
+    try:
+        with new_request_id():
+            yield
+    finally:
+        close_old_connections()
