@@ -1,6 +1,6 @@
 """Find where a cited region stands after it was edited. Nothing found here is ever verified."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,9 +34,15 @@ def find_edit(source: Source, evidence: Evidence) -> Edit | None:
     for span in sorted(spans, key=lambda span: (-finder.score(span), span)):
         if finder.is_plausible(span):
             start, end = source.line_range(span)
+            end = min(end, start + MAX_LINES - 1)  # so that the region can be cited again
             context = evidence.context.likeness(source.context(span))
             return Edit(source.path, start, end, finder.text_likeness(span), context)
     return None
+
+
+def may_be_edited(source: Source, evidence: Evidence, likeness: float) -> bool:
+    """Whether other text stands in surroundings more like the citation's than `likeness`."""
+    return likeness < 1 and _Finder(source, evidence).has_spot(likeness)
 
 
 class _Finder:
@@ -47,10 +53,15 @@ class _Finder:
 
     def guesses(self) -> Iterator[Span]:
         """Regions of the cited length, placed by a similar line or by a line of context."""
-        size, rows = len(self.evidence.keys), len(self.source.keys)
-        for first in (*self._by_text(), *self._by_context()):
-            if max(first, 0) < min(first + size, rows):
-                yield Span(max(first, 0), min(first + size, rows))
+        return self._spans([*self._by_text(), *self._by_context()])
+
+    def has_spot(self, likeness: float) -> bool:
+        for span in set(self._spans(self._by_context())):
+            found = self.source.context(span)
+            context = self.evidence.context.likeness(found)
+            if context > likeness and not self._was_something_else(span, found, context):
+                return True
+        return False
 
     def gaps(self) -> Iterator[Span]:
         """Whatever now stands between the citation's two nearest neighbours."""
@@ -110,6 +121,11 @@ class _Finder:
         here = short_hash(self.source.path.encode())
         twins = (twin for twin in self.evidence.twins if twin.path == here)
         return any(twin.context.likeness(found) > likeness for twin in twins)
+
+    def _spans(self, firsts: Iterable[int]) -> Iterator[Span]:
+        size, rows = len(self.evidence.keys), len(self.source.keys)
+        spans = (Span(max(first, 0), min(first + size, rows)) for first in firsts)
+        return (span for span in spans if span.first < span.stop)
 
     def _by_text(self) -> Iterator[int]:
         from rapidfuzz import fuzz, process

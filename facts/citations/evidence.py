@@ -5,6 +5,7 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from itertools import repeat
 from typing import NamedTuple
 
 from .layout import normal_form
@@ -17,6 +18,7 @@ MAX_TWINS = 16
 MAX_CROWD_PATHS = 64
 SKETCH = 32
 _MAX_NUMBER = 10**9
+_PACKED = re.compile(r"(?:[A-Za-z0-9+/]{4})*")  # four characters to a hash
 
 
 class Twin(NamedTuple):
@@ -168,12 +170,14 @@ def _twins(value: object) -> tuple[Twin, ...]:
 
 
 def _pack(hashes: Hashes) -> str:
-    return b64encode(b"".join(number.to_bytes(HASH_BYTES) for number in hashes)).decode()
+    return b64encode(b"".join(map(int.to_bytes, hashes, repeat(HASH_BYTES)))).decode()
 
 
 def _unpack(value: object, most: int, field: str) -> Hashes:
-    data = b64decode(_text(value, f"(?:[A-Za-z0-9+/]{{4}}){{0,{most}}}", field))
-    return tuple(int.from_bytes(data[i : i + HASH_BYTES]) for i in range(0, len(data), HASH_BYTES))
+    if not isinstance(value, str) or len(value) > 4 * most or not _PACKED.fullmatch(value):
+        raise _invalid(field)
+    data = b64decode(value)
+    return tuple(map(int.from_bytes, zip(data[::3], data[1::3], data[2::3], strict=True)))
 
 
 def _pack_context(context: Context) -> str:

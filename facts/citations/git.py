@@ -1,6 +1,7 @@
 """The git processes behind a tree."""
 
 import subprocess
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -8,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Few enough ids to fit the smallest pipe, so that asking never blocks while git is answering.
-_AHEAD = 60
+_AHEAD = 60 if sys.platform == "win32" else 240
 _AHEAD_BYTES = 5 * 1024 * 1024
+_PIPE_BYTES = 1024 * 1024
 
 
 class UnreadableTree(OSError):
@@ -50,6 +52,7 @@ class BlobReader:
     def __init__(self, folder: Path, env: Mapping[str, str] | None) -> None:
         self._process = subprocess.Popen(
             ["git", "cat-file", "--batch"],
+            bufsize=_PIPE_BYTES,
             cwd=folder,
             env=env,
             stdin=subprocess.PIPE,
@@ -59,6 +62,12 @@ class BlobReader:
         assert self._process.stdin and self._process.stdout
         self._questions, self._answers = self._process.stdin, self._process.stdout
         self._unanswered: deque[_Request] = deque()
+        if sys.platform == "linux":
+            import fcntl
+
+            # Through a small pipe the two processes spend more time waking each other than working.
+            with suppress(PermissionError):
+                fcntl.fcntl(self._answers, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def close(self) -> None:
         with suppress(BrokenPipeError), self._process:

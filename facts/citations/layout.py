@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     r"""((?a:\s)*)(
         (?<![^\s;])(?:\#|//).*
       | \"\"\".*?\"\"\" | '''.*?'''
-      | "(?:\\.|[^"\\])*"?
+      | "(?:\\.?|[^"\\])*"?
       | [rbfuRBFU]{0,2}'(?:\\.|[^'\\])*' | `[^`]*`
       | (?:(?<=[(=,:~])|(?<=[=,:~]\ )|(?<=return\ ))/(?![*\s])(?:\\.|[^/\\])+/
       | \d+\.\d+ | \w+(?:'\w+)*
@@ -59,17 +59,26 @@ def long_quotes(path: str) -> tuple[bytes, ...]:
 def normal_form(lines: Sequence[str], path: str, literal: bool = False) -> str:
     """The text without its layout. `literal` text is part of a string of several lines."""
     if literal:
-        rows = (line.strip(_SPACE) for line in lines)
-        return "\n".join(rows).strip("\n")
-    if _PROSE.search(path):
+        rows = [_Line(_indent(line), [("", line.strip(_SPACE))]) for line in lines]
+        texts = [row.tokens[0][1] for row in rows]
+    elif _PROSE.search(path):
         return _prose(lines)
-    statements = list(_statements(lines, path))
-    # Where indentation is syntax, its order counts and its width does not.
-    levels = sorted({line.indent for line in statements}) if _INDENTED.search(path) else []
-    return "\n".join(
-        "\t" * (levels.index(line.indent) if levels else 0) + _spell(line.tokens, is_code(path))
-        for line in statements
-    )
+    else:
+        rows = list(_statements(lines, path))
+        texts = [_spell(row.tokens, is_code(path)) for row in rows]
+    if _INDENTED.search(path):
+        # Where indentation is syntax, its order counts and its width does not.
+        levels = sorted({row.indent for row, text in zip(rows, texts, strict=True) if text})
+        texts = [
+            text and "\t" * levels.index(row.indent) + text
+            for row, text in zip(rows, texts, strict=True)
+        ]
+    return "\n".join(texts).strip("\n")
+
+
+def _indent(line: str) -> int:
+    wide = line.expandtabs()
+    return len(wide) - len(wide.lstrip())
 
 
 def _tokens(text: str) -> list[tuple[str, str]]:
@@ -107,8 +116,7 @@ def _statements(lines: Sequence[str], path: str) -> Iterator[_Line]:
         else:
             if current.tokens:
                 yield current
-            wide = line.expandtabs()
-            current = _Line(len(wide) - len(wide.lstrip()), tokens)
+            current = _Line(_indent(line), tokens)
         is_open = not _ends_in_comment(tokens)
         # Braces hold statements, so only the other brackets make a line break meaningless.
         for _, token in tokens:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from . import whole_files
-from .edits import ALIKE, Edit, find_edit
+from .edits import ALIKE, Edit, find_edit, may_be_edited
 from .evidence import Evidence
-from .matching import MAX_PLACES, Place, places
+from .matching import MAX_PLACES, Place, places, undisturbed
 from .scanning import scan
 from .source import REACH, Source, line_hashes
 from .trees import Tree
@@ -17,6 +17,8 @@ from .twins import heir
 # With this much of its surroundings in the cited file, a region is not looked for elsewhere.
 _SETTLED = 0.6
 _LEADS = 3
+# A lead of this size is about what the name of the enclosing function is worth.
+_CLEARLY = 0.15
 
 
 class State(StrEnum):
@@ -99,16 +101,20 @@ class _Search:
         self.settled = False
 
     def look_at_home(self, source: Source) -> None:
+        if place := undisturbed(source, self.evidence):
+            self.heir, self.settled = place, True
+            return
         for rewrapped in (False, True):
             self.places = places(source, self.evidence, rewrapped)
             self.heir = heir(self.evidence, self.places)
-            if self._likeness(self.heir) >= _SETTLED:
+            likeness = self._likeness(self.heir)
+            if likeness >= _SETTLED or (likeness > 0 and not self.evidence.twins):
                 self.settled = True
-                return
+                if not may_be_edited(source, self.evidence, likeness + _CLEARLY):
+                    return
+                break
         self.edit = edit = find_edit(source, self.evidence)
-        edited_in_place = edit and edit.text >= ALIKE and edit.context >= _SETTLED
-        only_copy = not self.evidence.twins and self._likeness(self.heir) > 0
-        self.settled = bool(edited_in_place or only_copy)
+        self.settled |= bool(edit and edit.text >= ALIKE and edit.context >= _SETTLED)
 
     def visit(self, source: Source) -> None:
         if source.path != self.evidence.path and len(self.places) < MAX_PLACES:
@@ -154,4 +160,4 @@ class _Search:
             return False
         if edit.path != self.evidence.path and place.path == self.evidence.path:
             return False
-        return edit.text >= ALIKE and edit.context >= max(0.5, self._likeness(place) + 0.25)
+        return edit.text >= ALIKE and edit.context >= max(0.5, self._likeness(place) + _CLEARLY)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .evidence import Evidence
 from .layout import ends_in_comment, normal_form
-from .source import RENAMED, Context, Source, Span, skeleton
+from .source import RENAMED, Context, Source, Span, short_hash, skeleton
 
 MAX_PLACES = 1_000
 
@@ -19,6 +19,19 @@ class Place(NamedTuple):
     context: Context
     intact: bool
     in_like_file: bool  # the file has most of what the cited file had
+
+
+def undisturbed(source: Source, evidence: Evidence) -> Place | None:
+    """The usual case, decided cheaply: the same lines among the same neighbours, as stored."""
+    start, end = evidence.start or 0, evidence.end or 0
+    # Twins in the cited file are listed first.
+    if evidence.twins and evidence.twins[0].path == short_hash(evidence.path.encode()):
+        return None
+    if not source.keys or tuple(source.text(start, end)) != evidence.lines:
+        return None
+    if source.neighbours(source.span(start, end)) != evidence.context[:2]:
+        return None
+    return Place(source.path, start, end, evidence.context, intact=True, in_like_file=True)
 
 
 def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[Place]:

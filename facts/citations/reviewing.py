@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from .capturing import excerpt, with_twins
-from .evidence import Evidence
+from .evidence import MAX_CHARACTERS, Evidence
 from .locating import Location, State, locate, overall, text_at
 from .source import Source
 from .trees import Tree
@@ -38,7 +38,9 @@ class _Step(NamedTuple):
         return self.location.state != State.verified
 
     def swaps(self) -> set[tuple[str, str]]:
-        return replacements(self.old, self.new, self.location.path) if self.is_edited else set()
+        if len(self.old) > MAX_CHARACTERS or len(self.new) > 2 * MAX_CHARACTERS:
+            return set()
+        return replacements(self.old, self.new, self.location.path)
 
 
 _Swaps = dict[_Step, set[tuple[str, str]]]

@@ -18,7 +18,7 @@ EDGE = 24
 HASH_BYTES = 3
 # As in git, a file that keeps half of its content under a new name was renamed.
 RENAMED = 0.5
-_MASK = 256**HASH_BYTES - 1
+_MASK = (1 << 8 * HASH_BYTES) - 1
 _WEIGHTS = [1 / (distance + 2) for distance in range(REACH)]
 _SCOPE_WEIGHTS = (0.8, 0.3, 0.2)
 _SPACE = b" \t\r\f\v"
@@ -142,10 +142,13 @@ class Source:
             if span.first >= 0 and self.keys[span.first : span.stop] == keys:
                 yield span
 
+    def neighbours(self, span: Span) -> tuple[Hashes, Hashes]:
+        before = line_hashes(self.keys[max(0, span.first - REACH) : span.first])[::-1]
+        after = line_hashes(self.keys[span.stop : span.stop + REACH])
+        return (*before, 0)[:REACH], (*after, 0)[:REACH]
+
     def context(self, span: Span) -> Context:
-        before = self.hashes[max(0, span.first - REACH) : span.first][::-1]
-        after = self.hashes[span.stop : span.stop + REACH]
-        return Context((*before, 0)[:REACH], (*after, 0)[:REACH], self._scopes(span.first))
+        return Context(*self.neighbours(span), self._scopes(span.first))
 
     def in_long_string(self, start: int, end: int) -> bool:
         """Whether a string of several lines is open anywhere in these lines."""

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 
 from .layout import is_code
 
-_STRING = re.compile(r"""(?<!\w)[rbfu]?(["'`])((?:\\.|(?!\1)[^\\\n])+)\1""")
+# An edit that swaps more values than this is a rewrite, and pairing them up means nothing.
+_REWRITE = 200
+
+_STRING = re.compile(r"""(?<![\w\\])[rbfu]?(["'`])((?:\\.|(?!\1)[^\\\n]){1,500})\1""")
 _NOT_NAMES = re.compile(_STRING.pattern + r"|(?:#|//|\* ).*")
 _NUMBER = re.compile(
     r"(?<![\d.])\d+(?:\.\d+)+(?:-?(?:a|b|rc|alpha|beta|dev|post)\.?\d*\b)?"
     r"|(?:(?<![\w.])|(?<=\bv))\d+(?:_\d{3})*(?!\.?\d)"
 )
-_COMPOUND = re.compile(r"\w+(?:[-.]\w+)+|\b(?=\w*[_\d])\w+")
+_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _SETTING = re.compile(r"[:=][ \t]*([\w./@+-]+)[ \t]*(?:#.*)?$", re.MULTILINE)
 _SWITCH = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
@@ -27,11 +30,13 @@ def replacements(old: str, new: str, path: str) -> set[tuple[str, str]]:
     """The (old, new) values that an edit swapped."""
     from difflib import SequenceMatcher
 
-    found = set()
+    found: set[tuple[str, str]] = set()
     for before, after in zip(_values(old, path), _values(new, path), strict=True):
         for action, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
             if action == "replace":
                 found.update(zip(before[i:j], after[k:m], strict=False))
+    if len(found) > _REWRITE:
+        return set()
     return {pair for pair in found if len(_uses(pair[0], new)) < len(_uses(pair[0], old))}
 
 
@@ -51,7 +56,8 @@ def _values(text: str, path: str) -> Iterator[list[str]]:
     yield strings
     yield _NUMBER.findall(text)
     yield _SWITCH.findall(text)
-    yield _COMPOUND.findall("\n".join(strings) if is_code(path) else text)
+    words = _WORD.findall("\n".join(strings) if is_code(path) else text)
+    yield [word for word in words if not word.isalpha()]  # such as eu-west-1 or example.com
     yield [] if is_code(path) else _SETTING.findall(text)
 
 
@@ -66,10 +72,10 @@ def _uses(value: str, text: str) -> list[re.Match[str]]:
 
 def _names(uses: list[re.Match[str]]) -> set[str]:
     """The words next to each use on its line."""
-    names = set()
+    names: set[str] = set()
     for use in uses:
-        before = use.string[: use.start()].rpartition("\n")[2]
-        after = re.match(r" \w+", use.string[use.end() :])
+        before = use.string[max(0, use.start() - 80) : use.start()].rpartition("\n")[2]
+        after = re.match(r" \w+", use.string[use.end() : use.end() + 80])
         if not before.endswith("["):
             words = _NAME_PART.findall(before)[-3:] + _NAME_PART.findall(after[0] if after else "")
             names.update(word.lower() for word in words)

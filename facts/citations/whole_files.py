@@ -54,7 +54,8 @@ def _resembling(tree: Tree, files: Sequence[Evidence]) -> list[list[str]]:
     found: list[list[tuple[float, bool, str]]] = [[] for _ in files]
     index: dict[int | str, list[int]] = {}
     for number, file in enumerate(files):
-        for mark in (file.content, *file.sketch.sample):
+        index.setdefault(file.content, []).append(number)
+        for mark in file.sketch.sample:
             index.setdefault(mark, []).append(number)
     marks = set(index)
     for path, data in tree.read_many(tree.paths() if files else ()):

@@ -38,6 +38,7 @@ EDITS = [
     ("a.py", "value = a[1]\n", "value = a[\n    1,\n]\n"),
     ("a.py", "f('a', 'b')\n", "f('a'\n  'b')\n"),
     ("a.py", "if x:\n    a()\n    b()\n", "if x:\n    a()\nb()\n"),
+    ("a.py", 'if x:\n  a("""\n  b""")\n  c()\n', 'if x:\n  a("""\n  b""")\nc()\n'),
     ("a.py", "x = not a\n", "x = nota\n"),
     ("a.py", "名 = 前 or b\n", "名 = 前or b\n"),
     ("a.js", "return value\n", "return\nvalue\n"),

@@ -69,6 +69,12 @@ def test_a_new_copy_of_the_old_text_does_not_hide_an_edit(repo):
     assert after(repo, {"a.py": ONLY}, "a.py:5", change) == ("changed", "a.py", 5, 5)
 
 
+def test_nor_does_a_new_copy_of_the_function_in_the_same_file(repo):
+    old = "def pay(client):\n" + "".join(f"    step({n})\n" for n in range(20))
+    new = "import log\n" + old.replace("pay", "old_pay") + old.replace("(10)", "(99)")
+    assert after(repo, {"a.py": old}, "a.py:12", {"a.py": new}) == ("changed", "a.py", 34, 34)
+
+
 @pytest.mark.parametrize(("edited", "state"), [(20, "changed"), (21, "verified")])
 def test_one_line_among_more_twins_than_are_kept(repo, edited, state):
     old = "".join(function(f"f{n}") for n in range(40))

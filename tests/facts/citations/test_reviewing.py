@@ -124,6 +124,13 @@ def test_equal_lines_in_several_files(repo):
     assert found == ("out_of_sync", ["b/VERSION"], ["a/VERSION", "c/VERSION"])
 
 
+@pytest.mark.parametrize("line", ["a" * 39_000, '"\\' * 19_000], ids=["word", "escapes"])
+def test_a_very_long_line_is_reviewed(repo, line):
+    repo.commit({"a.yml": f"top\n{line}\nend\n"})
+    found = reviewed(repo, {"a.yml": f"top\n{line} 2\nend\n"}, cite(repo, "a.yml:2"))
+    assert found == ("evidence_edited", ["a.yml"], [])
+
+
 def test_a_single_cited_value_is_only_edited(repo):
     repo.commit(versions())
     found = reviewed(repo, versions(sdk="3.0"), cite(repo, "sdk.ts:2"))
