@@ -13,6 +13,7 @@ urlpatterns = [
     path("api/v1/", include((api, "api"))),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("memoryportal.accounts.urls")),
+    path("", include("memoryportal.connecting.urls")),
     path("", include("policies.views.urls")),
     path("", include("facts.views.urls")),
 ]

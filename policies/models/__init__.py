@@ -1,4 +1,5 @@
 from policies.models.accounts import Token, User
+from policies.models.devices import DeviceCode
 from policies.models.levels import Enterprise, Level, Organization, Remote, Repository
 from policies.models.membership import Invitation, Team
 from policies.models.permissions import (
@@ -11,6 +12,7 @@ from policies.models.permissions import (
 )
 
 __all__ = [
+    "DeviceCode",
     "Enterprise",
     "EnterpriseGroupGrant",
     "EnterpriseUserGrant",

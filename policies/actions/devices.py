@@ -1,0 +1,132 @@
+"""Signing in a terminal by a code that its user approves in the browser, after RFC 8628."""
+
+import re
+import secrets
+import unicodedata
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from audit.chain import audited
+from policies import keys
+from policies.actions import tokens
+from policies.actors import Actor
+from policies.errors import Invalid, Refusal
+from policies.models import DeviceCode, Token
+from policies.validation import save_valid
+
+LIFETIME = timedelta(minutes=15)
+POLL_SECONDS = 2
+# Anyone may ask for a code, so the table is bounded, and one address cannot take all of it.
+MAX_OPEN = 5_000
+MAX_OPEN_AN_ADDRESS = 50
+# No vowels, so no words; no digits, so nothing to mistake for a letter.
+LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
+
+
+class TooManyCodes(Refusal):
+    status = 429
+    code = "too_many_codes"
+
+
+@dataclass(frozen=True)
+class Codes:
+    """The terminal keeps `device_code` to itself, and shows `user_code`."""
+
+    device_code: str
+    user_code: str
+
+
+def request_codes(*, name: str, surface: str, address: str) -> Codes:
+    letters = "".join(secrets.choice(LETTERS) for _ in range(8))
+    codes = Codes(keys.new_key(), spelt(letters))
+    asking = DeviceCode(
+        device_digest=keys.digest(codes.device_code),
+        user_digest=_user_digest(codes.user_code),
+        # A line break or a change of direction could disguise the page that shows it.
+        name="".join(letter if letter.isprintable() else " " for letter in name),
+        address=address[:64],
+        surface=surface,
+        expires_at=timezone.now() + LIFETIME,
+    )
+    with transaction.atomic():
+        forget_expired()
+        _require_room(asking.address)
+        save_valid(asking)
+    return codes
+
+
+def forget_expired() -> int:
+    return DeviceCode.objects.filter(expires_at__lte=timezone.now()).delete()[0]
+
+
+def spelt(typed: str) -> str:
+    """A user code as the terminal shows it, however it was typed or pasted."""
+    letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed).upper())
+    return f"{letters[:4]}-{letters[4:]}"
+
+
+def waiting(user_code: str) -> DeviceCode:
+    if asking := _open().filter(user_digest=_user_digest(user_code), answer="").first():
+        return asking
+    raise Invalid(
+        "No terminal is waiting with that code. Check it, or run `memoryportal login` again.",
+        field="code",
+    )
+
+
+def answer(*, actor: Actor, user_code: str, approve: bool) -> DeviceCode:
+    """Nothing is granted yet: the token, and its audit event, are made when it is picked up."""
+    actor.require_person()
+    with audited():
+        asking = waiting(user_code)
+        asking.answer = DeviceCode.Answer.APPROVED if approve else DeviceCode.Answer.DENIED
+        asking.answered_by = actor.user
+        asking.save()
+    return asking
+
+
+def pick_up(*, device_code: str) -> tuple[Token, str]:
+    """The token and its key, once. A poll that comes too early takes no lock."""
+    found = _open().select_related("answered_by").filter(device_digest=keys.digest(device_code))
+    asking = found.first()
+    if asking is None:
+        raise _expired()
+    user = asking.answered_by
+    if user is None:
+        raise Invalid("Approve the code in the browser first.", code="authorization_pending")
+    if asking.answer != DeviceCode.Answer.APPROVED or not user.is_active:
+        raise Invalid("The sign-in was denied in the browser.", code="access_denied")
+    with audited():
+        if not found.delete()[0]:
+            raise _expired()
+        return tokens.create_token(
+            actor=Actor(user), user=user, surface=asking.surface, name=asking.name
+        )
+
+
+def _open() -> QuerySet[DeviceCode]:
+    return DeviceCode.objects.filter(expires_at__gt=timezone.now())
+
+
+def _user_digest(user_code: str) -> str:
+    # Keyed, since eight letters are few enough to try them all.
+    return salted_hmac("memoryportal.user-code", spelt(user_code), algorithm="sha256").hexdigest()
+
+
+def _require_room(address: str) -> None:
+    codes = DeviceCode.objects.all()
+    if codes.filter(address=address).count() >= MAX_OPEN_AN_ADDRESS or codes.count() >= MAX_OPEN:
+        raise TooManyCodes(
+            "Too many sign-ins are waiting. Try again in a few minutes, or create a token in "
+            "the browser and paste it."
+        )
+
+
+def _expired() -> Invalid:
+    detail = "The code has expired or was used. Run `memoryportal login` again."
+    return Invalid(detail, code="expired_token")
