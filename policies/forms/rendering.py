@@ -7,14 +7,7 @@ from django.forms.renderers import TemplatesSetting
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-CLASSES = {
-    "checkbox": "form-check-input",
-    "checkboxselectmultiple": "form-check-input",
-    "radioselect": "form-check-input",
-    "select": "form-select",
-    "selectmultiple": "form-select",
-    "nullbooleanselect": "form-select",
-}
+CLASSES = {"checkbox": "form-check-input", "radio": "form-check-input", "select": "form-select"}
 
 
 class StyledField(forms.BoundField):
@@ -22,7 +15,7 @@ class StyledField(forms.BoundField):
         self, attrs: dict[str, Any], widget: forms.Widget | None = None
     ) -> dict[str, Any]:
         classes = [
-            CLASSES.get(self.widget_type, "form-control"),
+            CLASSES.get(getattr(self.field.widget, "input_type", ""), "form-control"),
             self.field.widget.attrs.get("class"),
             "is-invalid" if self.errors else None,
         ]

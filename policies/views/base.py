@@ -23,7 +23,7 @@ Mixins come first: `class Delete(RecentSignIn, ConfirmPage, LevelPage)`. Lists a
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -43,7 +43,7 @@ from django.utils.cache import add_never_cache_headers
 from django.views.generic import TemplateView
 
 from policies import access
-from policies.actors import Actor
+from policies.actors import Actor, require_operator
 from policies.errors import Forbidden, Invalid, NotFound, Refusal
 from policies.models import Enterprise, Organization, Repository
 from policies.vocabulary import Right
@@ -138,6 +138,31 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
             form.add_error(field, detail)
         else:
             form.add_error(None, refusal.detail)
+
+
+class FormsPage(Page):
+    """A page with several forms. A button `name="do" value="add"` leads to `post_add`."""
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        handler: Callable[[], HttpResponse] | None
+        if handler := getattr(self, f"post_{request.POST.get('do')}", None):
+            return handler()
+        raise Invalid("The form was incomplete. Reload the page and try again.")
+
+    def submit(
+        self, form: BaseForm, act: Callable[..., HttpResponse], name: str = "form"
+    ) -> HttpResponse:
+        """Call `act` with the form's values, or show the page again with the form as `name`."""
+        if form.is_valid():
+            with refusals_on(form):
+                return act(**form.cleaned_data)
+        return self.show(**{name: form})
+
+
+class OperatorPage(Page):
+    def prepare(self) -> None:
+        require_operator(self.actor)
+        super().prepare()
 
 
 class RecentSignIn(Page):

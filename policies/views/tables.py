@@ -21,19 +21,21 @@ as the search box. A filter set finds the page as `self.request.page`, to restri
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import django_tables2
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from policies.errors import NotFound
 from policies.templatetags.portal import local_time
 from policies.views.base import Page
 
 Column = django_tables2.Column
+M = TypeVar("M", bound=Model)
 
 
 class Table(django_tables2.Table):  # type: ignore[misc]
@@ -147,3 +149,11 @@ def _paginate(request: HttpRequest, table: Any, per_page: int) -> None:
     table.request = request
     table.paginator = Paginator(table.rows, per_page)
     table.page = table.paginator.get_page(request.GET.get("page"))
+
+
+def posted_row(request: HttpRequest, rows: QuerySet[M]) -> M:
+    """The one of `rows` whose button was pressed, by the `pk` in its form or link."""
+    pk = request.POST.get("pk") or request.GET.get("pk", "")
+    if pk.isdecimal() and len(pk) < 19 and (row := rows.filter(pk=pk).first()):
+        return row
+    raise NotFound("That is not in the list any more. Go back and reload the page.")

@@ -1,6 +1,9 @@
+from html import unescape
+
 from allauth.account.internal.flows.login import record_authentication
 from django.http import HttpRequest
 from django.test import Client
+from django.utils.html import strip_tags
 
 
 def signed_in(user, *, recently=True):
@@ -13,3 +16,8 @@ def signed_in(user, *, recently=True):
         record_authentication(request, user, "password")
         request.session.save()
     return client
+
+
+def words(response):
+    """What a page says, without its markup."""
+    return " ".join(unescape(strip_tags(response.content.decode())).split())

@@ -1,0 +1,135 @@
+"""The policy form of a level or a user, built from `FIELDS` and the vocabulary."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Field
+from django.http import QueryDict
+from django.utils.text import capfirst
+
+from policies import resolve, roles
+from policies.forms import wording
+from policies.forms.patterns import PatternsField
+from policies.forms.rendering import described
+from policies.models import Level, Organization, User
+from policies.policy_fields import FIELDS, SWITCHES, read_policy
+from policies.resolve import Policy
+from policies.vocabulary import MAX_RETENTION_DAYS
+
+
+class Switches(forms.CheckboxSelectMultiple):
+    """What a higher level has switched off is drawn off, and cannot be ticked."""
+
+    locked: frozenset[str] = frozenset()
+
+    def create_option(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(*args, **kwargs)
+        if option["value"] in self.locked:
+            option["attrs"] |= {"disabled": True, "checked": False}
+        return option
+
+
+class PolicyForm(forms.Form):
+    def __init__(
+        self, holder: Level | User, data: QueryDict | None = None, *, read_only: bool = False
+    ) -> None:
+        self.holder = holder
+        self.saved = read_policy(holder)
+        super().__init__(data, initial=dict(self.saved))
+        for name in FIELDS[holder.level]:
+            field = self.fields[name] = self._field(name)
+            field.label = wording.LABELS.get(name, capfirst(field.label))
+            field.help_text = self._help(name) or field.help_text
+            field.disabled |= read_only
+        if lock := memory_lock(holder):
+            self.fields["memory"].disabled = True
+            self.initial["memory"] = lock.memory
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from what is saved. What is locked keeps its saved value."""
+        values = {name: self._value(name) for name, f in self.fields.items() if not f.disabled}
+        return {name: value for name, value in values.items() if value != self.saved[name]}
+
+    def _value(self, name: str) -> Any:
+        value = self.cleaned_data[name]
+        if name not in SWITCHES:
+            return None if value == "" else value
+        locked = off_above(self.holder, name)
+        return [
+            one for one in SWITCHES[name] if one in (self.saved[name] if one in locked else value)
+        ]
+
+    def _help(self, name: str) -> str | None:
+        own = wording.USER_HELP.get(name) if isinstance(self.holder, User) else None
+        return own or wording.HELP.get(name)
+
+    def _field(self, name: str) -> forms.Field:
+        if name in SWITCHES:
+            return _switches(name, off_above(self.holder, name))
+        if name == "excluded_paths":
+            return PatternsField(required=False)
+        if name == "billing_entity":
+            assert isinstance(self.holder, User)
+            return _billing_entity(roles.seats(self.holder))
+        model_field = self.holder._meta.get_field(name)
+        assert isinstance(model_field, Field)
+        if name == "retention_days":
+            return _retention(optional=model_field.blank)
+        if model_field.choices:
+            hints = wording.MODES[self.holder.level] if name == "memory" else wording.CHOICES
+            return _radios(model_field, hints)
+        field = model_field.formfield()
+        assert field is not None
+        return field
+
+
+def memory_lock(holder: Level | User) -> Policy | None:
+    """The enterprise's policy, if it leaves an organization no choice."""
+    if isinstance(holder, Organization):
+        source = resolve.switch(holder.chain)
+        return source if source.level != holder.level else None
+    return None
+
+
+def off_above(holder: Level | User, setting: str) -> dict[str, Policy]:
+    """The kinds or surfaces that a higher level has switched off, each with the highest such."""
+    above = holder.chain[:-1] if isinstance(holder, Level) else ()
+    return {one: policy for policy in reversed(above) for one in getattr(policy, f"{setting}_off")}
+
+
+def _switches(name: str, locks: dict[str, Policy]) -> forms.Field:
+    hints = wording.CHOICES | {
+        one: f"Locked off by the {policy.level} {policy.name}." for one, policy in locks.items()
+    }
+    labels = zip(SWITCHES[name], wording.in_words(name, list(SWITCHES[name])), strict=True)
+    widget = Switches()
+    widget.locked = frozenset(locks)
+    choices = [(one, described(label, hints.get(one, ""))) for one, label in labels]
+    return forms.MultipleChoiceField(choices=choices, widget=widget, required=False)
+
+
+def _radios(model_field: "Field[Any, Any]", hints: dict[str, str]) -> forms.Field:
+    offered = model_field.get_choices(model_field.blank, [("", "As the level above")])
+    return forms.ChoiceField(
+        label=model_field.verbose_name,
+        help_text=model_field.help_text,
+        choices=[(value, described(label, hints.get(value, ""))) for value, label in offered],
+        required=not model_field.blank,
+        widget=forms.RadioSelect,
+    )
+
+
+def _retention(*, optional: bool) -> forms.Field:
+    widget = forms.NumberInput({"class": "days", "placeholder": "No limit" if optional else ""})
+    return forms.IntegerField(
+        min_value=1, max_value=MAX_RETENTION_DAYS, required=not optional, widget=widget
+    )
+
+
+def _billing_entity(seats: list[Organization]) -> forms.Field:
+    if len(seats) > 1:
+        unchosen = "Not chosen: no preference is stored"
+    else:
+        unchosen = f"{seats[0]}, your only organization" if seats else "Personal plan"
+    choices = [("", unchosen), *((seat.slug, seat.slug) for seat in seats)]
+    return forms.ChoiceField(choices=choices, required=False, disabled=len(seats) < 2)

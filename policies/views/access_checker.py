@@ -1,0 +1,75 @@
+"""The access checker: what one member's agents get in one repository, and who decides it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from policies import roles
+from policies.actors import Actor
+from policies.forms.people import AccessForm
+from policies.models import Repository, User
+from policies.resolve import Verdict
+from policies.standing import Standing
+from policies.views.base import LevelPage
+from policies.views.verdicts import grid, readable_policies
+from policies.vocabulary import NO_ROLE, Mode, Right, Role, Surface
+
+
+class AccessChecker(LevelPage):
+    right = Right.READ_POLICY
+    template_name = "policies/access.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        form = AccessForm(self.organization, self.request.GET or None)
+        result = self._check(**form.cleaned_data) if form.is_valid() else {}
+        return super().get_context_data(form=form, **result, **context)
+
+    def _check(self, user: User, repository: Repository, surface: str) -> dict[str, Any]:
+        held = roles.rights(user, repository)
+        return {
+            "person": user,
+            "repository": repository,
+            "role": next((r for r in roles.ROLES["repository"] if roles.MARKS[r] in held), None),
+            "grounds": _grounds(user, repository, held),
+            "grid": grid(
+                Standing.of(Actor(user), repository),
+                held,
+                [Surface(surface)] if surface else list(Surface),
+                partial(_for_an_onlooker, user, repository),
+            ),
+            "readable": readable_policies(self.actor, repository),
+        }
+
+
+def _grounds(user: User, repository: Repository, held: frozenset[str]) -> list[str]:
+    """Each way in which the user comes by a role on the repository."""
+    grounds = [
+        f"owner of the {above.level} {above}"
+        for above in repository.lineage[:-1]
+        if roles.role_of(user, above) == Role.OWNER
+    ]
+    if own := roles.role_of(user, repository):
+        grounds.append(f"{own}, given directly")
+    teams = roles.groups_with_roles(repository).filter(user=user).values_list("role", "team__name")  # type: ignore[misc]
+    grounds += [f"{role} through the team {team}" for role, team in teams]
+    if Right.HOLD_SEAT in held and repository.organization.base_role != NO_ROLE:
+        grounds.append(f"{repository.organization.base_role} as the base role")
+    return grounds
+
+
+def _for_an_onlooker(user: User, repository: Repository, verdict: Verdict) -> Verdict:
+    """In the third person, and without naming the user's other organizations."""
+    if verdict.level in ("role", "surface") or verdict.fix_url in (p.url for p in repository.chain):
+        return verdict
+    if verdict.code == "billing_entity_required":
+        detail = f"{user} has to choose a billing entity in their own settings."
+    elif verdict.level == "user":
+        choices = {Mode.DISABLED.value: "opted out", Mode.READ_ONLY.value: "chosen read-only"}
+        done = "switched a kind of memory off"
+        done = done if "switched off" in verdict.detail else choices.get(user.memory, done)
+        detail = f"{user} has {done}. Only they can change that."
+    elif verdict.fix_url.endswith(f"{repository.organization.get_absolute_url()}/members"):
+        detail = f"{user} is deactivated, or holds no seat in {repository.organization}."
+    else:
+        detail = f"Another organization that {user} belongs to does not allow it."
+    return replace(verdict, detail=detail, fix_url="")

@@ -1,0 +1,90 @@
+"""Renaming and deleting a level, and a repository's remotes."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpResponse, QueryDict
+
+from policies.actions import levels
+from policies.errors import NotFound
+from policies.forms.levels import RemotesForm, RepositoryNameForm, TenantForm, TypeTheNameForm
+from policies.models import Organization, Repository
+from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question, RecentSignIn
+from policies.vocabulary import Right
+
+DELETED_WITH = {
+    "enterprise": "Its policy and roles are deleted for good. It must have no organizations.",
+    "organization": "Its repositories, their facts, its teams and all preferences billed to it are "
+    "deleted for good. Export what you need first.",
+    "repository": "Its facts and its mirror are deleted for good; the code on your git host is not "
+    "touched. A new repository of the same name starts empty.",
+}
+
+
+class LevelSettings(FormsPage, LevelPage):
+    right = Right.ADMINISTER
+    template_name = "policies/level_settings.html"
+
+    def post_rename(self) -> HttpResponse:
+        return self.submit(self._name_form(self.request.POST), self._rename)
+
+    def post_remotes(self) -> HttpResponse:
+        if not isinstance(self.level, Repository):
+            raise NotFound("Only a repository has remotes.")
+        return self.submit(RemotesForm(self.request.POST), self._set_remotes, "remotes_form")
+
+    def _rename(self, name: str, **names: str) -> HttpResponse:
+        # A copy, so that a refused name does not end up in the page's links.
+        level = copy.copy(self.level)
+        levels.update_level(actor=self.actor, level=level, name=name or names["slug"], **names)
+        return self.done("The name is saved.", f"{level.get_absolute_url()}/settings")
+
+    def _set_remotes(self, remotes: list[str]) -> HttpResponse:
+        levels.set_remotes(actor=self.actor, repository=self.repository, remotes=remotes)
+        return self.done("The remotes are saved.")
+
+    def _name_form(self, data: QueryDict | None = None) -> BaseForm:
+        if isinstance(self.level, Repository):
+            return RepositoryNameForm(data, initial={"name": self.level.name})
+        return TenantForm(data, initial={"slug": self.level.slug, "name": self.level.name})
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        own = {"form": self._name_form(), "deleted_with": DELETED_WITH[self.level.level]}
+        if isinstance(self.level, Repository):
+            remotes = "\n".join(map(str, self.level.remotes.all()))
+            own["remotes_form"] = RemotesForm(initial={"remotes": remotes})
+        return super().get_context_data(**own | context)
+
+
+class DeleteLevel(RecentSignIn, ConfirmPage, LevelPage):
+    right = Right.ADMINISTER
+
+    def get_form(self, data: QueryDict | None) -> BaseForm:
+        return TypeTheNameForm(self.level, data)
+
+    def question(self) -> Question:
+        level = self.level
+        question = Question(
+            f"Delete the {level.level} {level}?",
+            DELETED_WITH[level.level],
+            f"Delete this {level.level}",
+            self.url("/settings"),
+        )
+        if isinstance(level, Organization) and (count := level.repositories.count()):
+            noun = "repository" if count == 1 else "repositories"
+            return replace(
+                question, count=count, noun=noun, items=list(level.repositories.all()[:10])
+            )
+        return question
+
+    def perform(self) -> HttpResponse:
+        level = self.level
+        after = (
+            f"{level.parent.get_absolute_url()}/repositories"
+            if isinstance(level, Repository)
+            else "/"
+        )
+        levels.delete_level(actor=self.actor, level=level)
+        return self.done(f"The {level.level} {level} is deleted.", after)

@@ -1,0 +1,152 @@
+"""The members of an enterprise, organization or repository."""
+
+from functools import cached_property
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from policies import access, roles
+from policies.actions import levels, members, teams
+from policies.errors import NotFound
+from policies.forms import wording
+from policies.forms.people import BaseRoleForm, RoleForm, UserField, named_choice, role_choices
+from policies.models import Organization, Repository, Team, User
+from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
+from policies.views.columns import PeopleFilter, cell
+from policies.views.tables import BulkAction, Empty, SelectColumn, Table, TablePage, actions_column
+from policies.vocabulary import Right
+
+
+class MemberTable(Table):
+    pk = SelectColumn()
+    username = cell("person", "Person")
+    role = cell("member_role", "Role")
+    actions = actions_column("policies/cells/member_actions.html")
+
+
+class MemberFilter(PeopleFilter):
+    role = django_filters.ChoiceFilter(label="Role")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.filters["role"].extra["choices"] = role_choices(self.request.page.level.level)
+
+
+class MembersPage(LevelPage):
+    right = Right.MANAGE_MEMBERS
+
+    def done_with_members(self, message: str, to: str = "") -> HttpResponse:
+        """Someone who gave up their own role cannot come back to this page."""
+        is_operator = self.actor.user.is_superuser and not isinstance(self.level, Repository)
+        may_stay = is_operator or self.right in access.rights(self.actor, self.level)
+        return self.done(message, to if may_stay else "/")
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        offered = roles.ROLES[self.level.level]
+        return super().get_context_data(
+            role_choices=role_choices(self.level.level),
+            role_meanings=[(role, wording.ROLES[role]) for role in offered],
+            invitation_count=members.open_invitations()
+            .filter(**{self.level.level: self.level})
+            .count()
+            if not isinstance(self.level, Repository)
+            else None,
+            **context,
+        )
+
+
+class Members(FormsPage, TablePage, MembersPage):
+    template_name = "policies/members.html"
+    table_class, filterset_class = MemberTable, MemberFilter
+    empty = Empty(
+        "users", "Nobody has a role here yet", "Add a member of the organization by username above."
+    )
+
+    def rows(self) -> QuerySet[User]:
+        return roles.members(self.level)
+
+    def bulk_actions(self) -> list[BulkAction]:
+        return [BulkAction("Remove", self.url("/members/remove"), "user-off", danger=True)]
+
+    def post_member(self) -> HttpResponse:
+        return self.submit(self._member_form(self.request.POST), self._set_member)
+
+    def post_team(self) -> HttpResponse:
+        return self.submit(self._team_form(self.request.POST), self._set_team, "team_form")
+
+    def post_remove_team(self) -> HttpResponse:
+        form = self._team_form(self.request.POST)
+        del form.fields["role"]
+        return self.submit(form, self._set_team, "team_form")
+
+    def post_base_role(self) -> HttpResponse:
+        return self.submit(BaseRoleForm(self.request.POST), self._set_base_role, "base_role_form")
+
+    def _set_member(self, user: User, role: str) -> HttpResponse:
+        if members.set_member(actor=self.actor, level=self.level, user=user, role=role):
+            return self.done(f"{user} is invited, and can accept under Settings > Organizations.")
+        return self.done_with_members(f"{user} now has the {role} role.")
+
+    def _set_team(self, team: Team, role: str | None = None) -> HttpResponse:
+        teams.set_team_role(actor=self.actor, team=team, repository=self.repository, role=role)
+        return self.done_with_members(f"The team {team} now has {role or 'no'} access.")
+
+    def _set_base_role(self, base_role: str) -> HttpResponse:
+        levels.update_level(actor=self.actor, level=self.level, base_role=base_role)
+        return self.done(f"The base role is now {base_role}.")
+
+    def _member_form(self, data: Any = None) -> RoleForm:
+        return RoleForm(self.level.level, data, user=UserField())
+
+    def _team_form(self, data: Any = None) -> RoleForm:
+        if not isinstance(self.level, Repository):
+            raise NotFound("Teams hold roles on repositories only.")
+        team = named_choice(self.level.organization.teams.all(), "Team")
+        return RoleForm(self.level.level, data, team=team)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        own: dict[str, Any] = {"form": self._member_form()}
+        if isinstance(self.level, Repository):
+            own["team_form"] = self._team_form()
+            own["has_teams"] = self.level.organization.teams.exists()
+            own["groups"] = roles.groups_with_roles(self.level).order_by("team__name")
+        elif isinstance(self.level, Organization) and Right.ADMINISTER in self.rights:
+            own["base_role_form"] = BaseRoleForm(initial={"base_role": self.level.base_role})
+        return super().get_context_data(**own | context)
+
+
+class RemoveMembers(ConfirmPage, MembersPage):
+    CONSEQUENCES = {
+        "enterprise": "They lose their role in the enterprise, and keep any in organizations.",
+        "organization": "They lose their seat, teams and repository roles. The facts that they "
+        "stored stay, and so do the preferences billed to the organization, until they expire.",
+        "repository": "They lose the role given here, and keep any from a team or the base role.",
+    }
+
+    @cached_property
+    def people(self) -> list[User]:
+        if people := list(roles.members(self.level).filter(pk__in=self.selected_ids())):
+            return people
+        raise NotFound("None of the selected people has a role here any more.")
+
+    def question(self) -> Question:
+        return Question(
+            f"Remove from {self.level}?",
+            self.CONSEQUENCES[self.level.level],
+            "Remove",
+            self.url("/members"),
+            len(self.people),
+            "person" if len(self.people) == 1 else "people",
+            self.people[:10],
+        )
+
+    def perform(self) -> HttpResponse:
+        with transaction.atomic():
+            # The viewer last, since removing the others needs their role.
+            for user in sorted(self.people, key=lambda user: user == self.actor.user):
+                members.remove_member(actor=self.actor, level=self.level, user=user)
+        who = self.people[0] if len(self.people) == 1 else f"{len(self.people)} people"
+        return self.done_with_members(f"Removed {who} from {self.level}.", self.url("/members"))

@@ -1,0 +1,70 @@
+"""Settings > Organizations: the user's memberships and invitations."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from policies import roles
+from policies.actions import members
+from policies.errors import Conflict
+from policies.models import Enterprise, Invitation, Organization
+from policies.standing import Standing
+from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
+from policies.views.held_roles import where_held
+from policies.views.tables import posted_row
+from policies.vocabulary import Right
+
+OWN_ORGANIZATIONS = "/settings/organizations"
+
+
+class OwnOrganizations(FormsPage):
+    template_name = "policies/own_organizations.html"
+
+    def post_accept(self) -> HttpResponse:
+        invitation = posted_row(self.request, self._invitations())
+        members.accept_invitation(actor=self.actor, invitation=invitation)
+        return self.done(f"You have joined {invitation.tenant}.")
+
+    def post_decline(self) -> HttpResponse:
+        invitation = posted_row(self.request, self._invitations())
+        members.cancel_invitation(actor=self.actor, invitation=invitation)
+        return self.done(f"You have declined to join {invitation.tenant}.")
+
+    def _invitations(self) -> QuerySet[Invitation]:
+        return members.open_invitations().filter(user=self.actor.user)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        user, standing = self.actor.user, Standing.of(self.actor)
+        return super().get_context_data(
+            invitations=self._invitations(),
+            memberships=[
+                *where_held(user, Enterprise.objects.all()),
+                *where_held(user, Organization.objects.all()),
+            ],
+            billing_entity=standing.billing_entity,
+            must_choose=standing.seats and not standing.billing_entity,
+            **context,
+        )
+
+
+class Leave(ConfirmPage, LevelPage):
+    right = Right.SEE
+
+    def prepare(self) -> None:
+        super().prepare()
+        if roles.role_of(self.actor.user, self.level) is None:
+            raise Conflict(f"You have no role in {self.level} itself, so there is none to give up.")
+
+    def question(self) -> Question:
+        text = "You lose your role, and need a new invitation to come back."
+        if isinstance(self.level, Organization):
+            text += (
+                " The preferences billed to it are no longer recalled, and its owners can still"
+                " export and delete them."
+            )
+        return Question(f"Leave {self.level}?", text, f"Leave {self.level}", OWN_ORGANIZATIONS)
+
+    def perform(self) -> HttpResponse:
+        members.remove_member(actor=self.actor, level=self.level, user=self.actor.user)
+        return self.done(f"You have left {self.level}.", OWN_ORGANIZATIONS)

@@ -1,0 +1,88 @@
+"""Settings > Tokens."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from policies import access
+from policies.actions import tokens
+from policies.forms.tokens import TokenForm
+from policies.links import absolute
+from policies.models import Token
+from policies.views.base import ConfirmPage, FormsPage, Question
+from policies.views.columns import NameFilter, cell
+from policies.views.tables import (
+    Column,
+    Empty,
+    Table,
+    TablePage,
+    TimeColumn,
+    actions_column,
+    posted_row,
+)
+
+
+class TokenTable(Table):
+    name = cell("token", "Token")
+    surface = cell("surface", "Surface")
+    repository_ids = Column("Repositories", orderable=False, empty_values=())
+    last_used_at = TimeColumn("Last used", default="Never")
+    expires_at = cell("expiry", "Expires")
+    actions = actions_column("policies/cells/token_actions.html")
+
+    @cached_property
+    def repository_names(self) -> dict[int, str]:
+        return {one.pk: str(one) for one in access.repositories(self.context["view"].actor)}
+
+    def render_repository_ids(self, value: list[int] | None) -> str:
+        names = self.repository_names
+        if value is None:
+            return "All"
+        return ", ".join(names[pk] for pk in value if pk in names) or "None that you can read"
+
+
+class Tokens(TablePage):
+    template_name = "policies/tokens.html"
+    table_class, filterset_class = TokenTable, NameFilter
+    empty = Empty(
+        "key",
+        "No tokens yet",
+        "An agent needs a token to store and recall for you.",
+        "Create your first token",
+        "/settings/tokens/new",
+    )
+
+    def rows(self) -> QuerySet[Token]:
+        return self.actor.user.tokens.filter(revoked_at=None)
+
+
+class NewToken(FormsPage):
+    template_name = "policies/token_new.html"
+
+    def post_create(self) -> HttpResponse:
+        return self.submit(TokenForm(self.actor, self.request.POST), self._create)
+
+    def _create(self, **values: Any) -> HttpResponse:
+        # Shown in this very reply: a redirect would have to keep the key somewhere.
+        token, key = tokens.create_token(actor=self.actor, user=self.actor.user, **values)
+        variables = f"export MEMORYPORTAL_URL={absolute('')}\nexport MEMORYPORTAL_TOKEN={key}"
+        return self.show(token=token, key=key, variables=variables)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": TokenForm(self.actor), **context})
+
+
+class RevokeToken(ConfirmPage):
+    @cached_property
+    def token(self) -> Token:
+        return posted_row(self.request, self.actor.user.tokens.filter(revoked_at=None))
+
+    def question(self) -> Question:
+        text = f"Whatever uses {self.token.prefix}… loses access at once. What it stored stays."
+        return Question(f"Revoke “{self.token.name}”?", text, "Revoke token", "/settings/tokens")
+
+    def perform(self) -> HttpResponse:
+        tokens.revoke_token(actor=self.actor, token=self.token)
+        return self.done(f"The token “{self.token.name}” is revoked.", "/settings/tokens")

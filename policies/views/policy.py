@@ -1,0 +1,90 @@
+"""The policy page of a level: edit, see what it would do, save."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+
+from policies import access
+from policies.actions.policy import update_policy
+from policies.forms import wording
+from policies.forms.policy import PolicyForm
+from policies.impact import impact_of
+from policies.models import Repository
+from policies.policy_fields import SWITCHES
+from policies.views.base import LevelPage, refusals_on
+from policies.views.sources import source_of
+from policies.views.verdicts import readable_policies
+from policies.vocabulary import Mode, Right
+
+INHERITED_BY_REPOSITORIES = ("retention_days", "kinds", "surfaces")
+
+
+@dataclass(frozen=True)
+class Change:
+    setting: str
+    label: str
+    old: list[str]
+    new: list[str]
+
+
+class PolicyPage(LevelPage):
+    right = Right.READ_POLICY
+    template_name = "policies/policy.html"
+
+    def post(self, request: HttpRequest, **kwargs: str) -> HttpResponse:
+        access.require(self.actor, self.level, Right.SET_POLICY)
+        form = PolicyForm(self.level, request.POST)
+        if "edit" not in request.POST and form.is_valid():
+            with refusals_on(form):
+                return self._save(form) if "confirm" in request.POST else self._preview(form)
+        return self.show(form=form)
+
+    def _save(self, form: PolicyForm) -> HttpResponse:
+        # Only what was confirmed: another admin may have changed something else meanwhile.
+        shown = self.request.POST.getlist("shown")
+        changes = {
+            name: value for name, value in form.changes().items() if name in shown or not shown
+        }
+        update_policy(actor=self.actor, level=self.level, changes=changes)
+        return self.done("The policy is saved. It holds from the next call of every agent.")
+
+    def _preview(self, form: PolicyForm) -> HttpResponse:
+        changes = form.changes()
+        if not changes:
+            messages.info(self.request, "Nothing was changed.")
+            return HttpResponseRedirect(self.request.path)
+        context = {
+            "level": self.level,
+            "rights": self.rights,
+            "changes": [_change(form, name, value) for name, value in changes.items()],
+            "impact": impact_of(self.level, changes),
+            "switches_off": _switches_off(form.saved, changes),
+            "carried": [pair for pair in self.request.POST.lists() if pair[0] in form.fields],
+        }
+        return render(self.request, "policies/policy_confirm.html", context)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        level, read_only = self.level, Right.SET_POLICY not in self.rights
+        form = context.pop("form", None) or PolicyForm(level, read_only=read_only)
+        inherited = INHERITED_BY_REPOSITORIES if isinstance(level, Repository) else ()
+        return super().get_context_data(
+            form=form,
+            read_only=read_only,
+            settings=[(field, source_of(level, field.name)) for field in form],
+            inherited=[(wording.LABELS[name], source_of(level, name)) for name in inherited],
+            readable=readable_policies(self.actor),
+            **context,
+        )
+
+
+def _change(form: PolicyForm, name: str, value: object) -> Change:
+    old, new = wording.in_words(name, form.saved[name]), wording.in_words(name, value)
+    return Change(name, str(form.fields[name].label), old, new)
+
+
+def _switches_off(saved: dict[str, Any], changes: dict[str, Any]) -> bool:
+    narrowed = any(set(saved[name]) - set(changes[name]) for name in changes.keys() & SWITCHES)
+    return narrowed or changes.get("memory", Mode.ENABLED) != Mode.ENABLED

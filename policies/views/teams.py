@@ -1,0 +1,157 @@
+"""An organization's teams, and each team's members, repository roles and settings."""
+
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.http import HttpResponse
+
+from policies.actions import teams
+from policies.errors import NotFound
+from policies.forms.people import RoleForm, TeamForm, UserForm, named_choice, role_choices
+from policies.models import Repository, Team, User
+from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
+from policies.views.columns import NameFilter, PeopleFilter, cell
+from policies.views.held_roles import where_held
+from policies.views.tables import Column, Empty, Table, TablePage, actions_column, posted_row
+from policies.vocabulary import Right
+
+
+class TeamTable(Table):
+    name = cell("team", "Team")
+    size = Column("Members")
+    claim = Column("Single sign-on group")
+
+
+class TeamMemberTable(Table):
+    username = cell("person", "Person")
+    actions = actions_column("policies/cells/remove.html")
+
+
+class TeamRepositoryTable(Table):
+    name = cell("repository", "Repository")
+    role = cell("team_role", "Role")
+    actions = actions_column("policies/cells/remove.html")
+
+
+class Teams(FormsPage, TablePage, LevelPage):
+    right = Right.MANAGE_MEMBERS
+    template_name = "policies/teams.html"
+    table_class, filterset_class = TeamTable, NameFilter
+    empty = Empty(
+        "users-group", "No teams yet", "Create one above, then give it roles on repositories."
+    )
+
+    def rows(self) -> QuerySet[Team]:
+        return self.organization.teams.annotate(size=Count("group__user")).order_by("name")
+
+    def post_create(self) -> HttpResponse:
+        return self.submit(TeamForm(self.actor.user, self.request.POST), self._create)
+
+    def _create(self, **values: str) -> HttpResponse:
+        team = teams.create_team(actor=self.actor, organization=self.organization, **values)
+        return self.done(f"The team {team} is created.", self.url(f"/teams/{team}"))
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": TeamForm(self.actor.user), **context})
+
+
+class TeamPage(LevelPage):
+    right = Right.MANAGE_MEMBERS
+
+    def prepare(self) -> None:
+        super().prepare()
+        team = self.organization.teams.filter(name__iexact=self.kwargs["team"]).first()
+        if team is None:
+            raise NotFound(f"{self.level} has no team of that name. It may have been renamed.")
+        self.team = team
+        self.team_url = self.url(f"/teams/{team}")
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context | {"team": self.team, "team_url": self.team_url})
+
+
+class TeamMembers(FormsPage, TablePage, TeamPage):
+    template_name = "policies/team_members.html"
+    table_class, filterset_class = TeamMemberTable, PeopleFilter
+    empty = Empty("users", "Nobody is in this team yet", "The box above says how people join it.")
+
+    def rows(self) -> QuerySet[User]:
+        return User.objects.filter(groups=self.team.group_id)
+
+    def post_add(self) -> HttpResponse:
+        return self.submit(UserForm(self.request.POST), self._add)
+
+    def post_remove(self) -> HttpResponse:
+        user = posted_row(self.request, self.rows())
+        teams.remove_team_member(actor=self.actor, team=self.team, user=user)
+        return self.done(f"{user} is out of the team.")
+
+    def _add(self, user: User) -> HttpResponse:
+        teams.add_team_member(actor=self.actor, team=self.team, user=user)
+        return self.done(f"{user} is in the team.")
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": UserForm(), **context})
+
+
+class TeamRepositories(FormsPage, TablePage, TeamPage):
+    # Stricter than the team's other pages, which an operator without a role may open.
+    right = Right.ADMINISTER
+    template_name = "policies/team_repositories.html"
+    table_class, filterset_class = TeamRepositoryTable, NameFilter
+    empty = Empty("book", "This team has no roles yet", "Give it one on a repository above.")
+
+    def rows(self) -> QuerySet[Repository]:
+        return where_held(self.team.group, self.organization.repositories.all())
+
+    def post_role(self) -> HttpResponse:
+        return self.submit(self._form(self.request.POST), self._set_role)
+
+    def post_remove(self) -> HttpResponse:
+        return self._set_role(posted_row(self.request, self.rows()), None)
+
+    def _set_role(self, repository: Repository, role: str | None) -> HttpResponse:
+        teams.set_team_role(actor=self.actor, team=self.team, repository=repository, role=role)
+        return self.done(f"The team now has {role or 'no'} access to {repository}.")
+
+    def _form(self, data: Any = None) -> RoleForm:
+        repository = named_choice(self.organization.repositories.all(), "Repository")
+        return RoleForm(Repository.level, data, repository=repository)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        own = {"form": self._form(), "role_choices": role_choices(Repository.level)}
+        return super().get_context_data(**own | context)
+
+
+class TeamSettings(FormsPage, TeamPage):
+    template_name = "policies/team_settings.html"
+
+    def post_update(self) -> HttpResponse:
+        return self.submit(self._form(self.request.POST), self._update)
+
+    def _update(self, **values: str) -> HttpResponse:
+        try:
+            teams.update_team(actor=self.actor, team=self.team, **values)
+        finally:
+            # A refused name must not show as the team's.
+            self.team.refresh_from_db()
+        return self.done("The team is saved.", self.url(f"/teams/{self.team}/settings"))
+
+    def _form(self, data: Any = None) -> TeamForm:
+        initial = {"name": self.team.name, "claim": self.team.claim}
+        return TeamForm(self.actor.user, data, initial=initial)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": self._form(), **context})
+
+
+class DeleteTeam(ConfirmPage, TeamPage):
+    def question(self) -> Question:
+        count = User.objects.filter(groups=self.team.group_id).count()
+        text = "They stay in the organization, and lose the roles that the team gave them."
+        title, noun = f"Delete the team {self.team}?", "member" if count == 1 else "members"
+        return Question(title, text, "Delete the team", f"{self.team_url}/settings", count, noun)
+
+    def perform(self) -> HttpResponse:
+        teams.delete_team(actor=self.actor, team=self.team)
+        return self.done(f"The team {self.team} is deleted.", self.url("/teams"))
