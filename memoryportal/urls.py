@@ -1,11 +1,13 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from memoryportal.mcp.api import OfferedTools
 from memoryportal.server.health import health
 
 api = [
     path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
+    path("tools", OfferedTools.as_view()),
 ]
 
 urlpatterns = [

@@ -1,0 +1,30 @@
+"""What `memoryportal serve --demo` serves."""
+
+import secrets
+
+from memoryportal.demo.story import HALF_DONE_BRANCH, tell
+from policies.actions.accounts import create_user
+from policies.actors import SYSTEM
+from policies.links import absolute
+from policies.models import User
+
+ACCOUNTS = {
+    "owner": "owns the enterprise and the organization",
+    "repo-admin": "curates the facts of acme/shop",
+    "developer": "works with agents, and has preferences",
+}
+
+
+def fill() -> list[str]:
+    """Fill an empty portal. Either way give each account a new password, and say what to print."""
+    if not User.objects.exists():
+        tell(*(create_user(actor=SYSTEM, username=n, operator=n == "owner") for n in ACCOUNTS))
+    lines = ["Sign in as one of these. The passwords are new at every start."]
+    for name, purpose in ACCOUNTS.items():
+        password = secrets.token_hex(8)
+        user = User.objects.get(username=name)
+        user.set_password(password)
+        user.save(update_fields=["password"])
+        lines.append(f"  {name:<11} {password}  {purpose}")
+    review = absolute("/repos/acme/shop/review")
+    return [*lines, "", f"To catch a half-done change, review {HALF_DONE_BRANCH} at {review}"]

@@ -1,0 +1,127 @@
+"""The demo's git repository: a small web shop, and the commits that happen to it."""
+
+import subprocess
+from pathlib import Path
+from shutil import rmtree
+
+from facts.mirrors.transport import ISOLATED_ENV
+
+FILES = {
+    "Makefile": """\
+test:
+\tpytest -q tests
+
+lint:
+\truff check . && pnpm --dir sdk lint
+
+migrate:
+\talembic upgrade head
+""",
+    "docs/api.md": """\
+# Shop API
+
+The current version is v2.1.4.
+
+Every request and reply is JSON. Amounts are whole cents.
+""",
+    "sdk/package.json": """\
+{
+  "name": "@acme/shop-sdk",
+  "packageManager": "pnpm@9.12.0",
+  "scripts": { "lint": "eslint src" }
+}
+""",
+    "sdk/src/constants.ts": """\
+export const BASE_URL = "https://shop.example/api";
+export const API_VERSION = "v2.1.4";
+export const TIMEOUT_MS = 3000;
+""",
+    "server/app.py": """\
+from server.money import to_cents
+
+API_VERSION = "v2.1.4"
+
+
+def create_order(request):
+    key = request.headers["Idempotency-Key"]
+    if order := Order.find(idempotency_key=key):
+        return order
+    return Order.create(idempotency_key=key, total=to_cents(request.total))
+""",
+    "server/money.py": """\
+from decimal import ROUND_HALF_EVEN, Decimal
+
+
+def to_cents(amount: str) -> int:
+    cents = Decimal(amount) * 100
+    return int(cents.quantize(Decimal(1), ROUND_HALF_EVEN))
+""",
+    "server/payments.py": """\
+import time
+
+MAX_ATTEMPTS = 3
+
+
+def charge(gateway, order):
+    for attempt in range(MAX_ATTEMPTS):
+        if receipt := gateway.charge(order.total):
+            return receipt
+        time.sleep(2**attempt)
+""",
+    "server/legacy_export.py": """\
+def export_orders(orders):
+    return "\\n".join(";".join(map(str, order)) for order in orders)
+""",
+    "tests/conftest.py": """\
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def frozen_clock(time_machine):
+    time_machine.move_to("2024-01-01")
+""",
+}
+
+
+class ShopRepository:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True)
+        self._git("init", "--initial-branch=main")
+        for name, text in FILES.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_text(text)
+        self._commit("Open the shop")
+
+    def refactor(self) -> None:
+        """One cited file moves, one cited line is edited, and one cited file goes."""
+        (self.path / "server/billing").mkdir()
+        self._git("mv", "server/money.py", "server/billing/money.py")
+        self._edit("server/billing/money.py", "from decimal", '"""Amounts."""\n\nfrom decimal')
+        self._edit("server/app.py", "server.money", "server.billing.money")
+        self._commit("Gather the billing code")
+        self._edit("server/payments.py", "MAX_ATTEMPTS = 3", "MAX_ATTEMPTS = 5")
+        self._commit("Try a charge five times")
+        self._git("rm", "server/legacy_export.py")
+        self._commit("Drop the old order export")
+
+    def bump_half_way(self, branch: str) -> None:
+        self._git("checkout", "-b", branch)
+        self._edit("sdk/src/constants.ts", "v2.1.4", "v2.2.0")
+        self._commit("Bump the API version")
+        self._git("checkout", "main")
+
+    def _edit(self, name: str, old: str, new: str) -> None:
+        file = self.path / name
+        file.write_text(file.read_text().replace(old, new))
+
+    def _commit(self, message: str) -> None:
+        self._git("add", "--all")
+        self._git(
+            "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "commit", "-m", message
+        )
+
+    def _git(self, *arguments: str) -> None:
+        command = ["git", *arguments]
+        subprocess.run(command, cwd=self.path, env=ISOLATED_ENV, check=True, capture_output=True)
