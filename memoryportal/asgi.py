@@ -4,18 +4,34 @@ from typing import Any, cast
 
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
-from starlette.types import ASGIApp
+from django.urls import get_resolver
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memoryportal.management import use_portal_settings
 from memoryportal.server.bodies import limit_bodies
 
 REQUEST_THREADS = 16
+MCP_PATHS = ("/mcp", "/mcp/")
 
 
 def create_application() -> ASGIApp:
     use_portal_settings()
     site = cast(ASGIApp, WSGIMiddleware(cast(Any, get_wsgi_application()), REQUEST_THREADS))
-    return limit_bodies(site)
+    # Loads every view now, so that the first caller does not wait for it.
+    get_resolver().check()
+    from memoryportal.mcp.http import create_app
+
+    tools = create_app()
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await tools(scope, receive, send)
+        elif scope["path"] in MCP_PATHS:
+            await tools({**scope, "path": "/mcp"}, receive, send)
+        else:
+            await site(scope, receive, send)
+
+    return limit_bodies(route)
 
 
 application = create_application()

@@ -64,6 +64,6 @@ def check_address(get_response: Handler) -> Handler:
 
 def _content_policy(request: HttpRequest) -> str:
     # Browsers hold a form's redirects to form-action, and a provider may send them anywhere.
-    if settings.OIDC_ISSUER and request.path.startswith("/accounts"):
+    if settings.OIDC_ISSUER and request.path.startswith("/accounts/"):
         return CONTENT_POLICY
     return f"{CONTENT_POLICY}; form-action 'self'"

@@ -48,7 +48,7 @@ class RepositoryForm(forms.Form):
     remote = forms.CharField(
         label="Git remote (optional)",
         required=False,
-        help_text="What `git remote get-url origin` prints. Agents find the repository by it.",
+        help_text="The URL of origin in your clone. Agents find the repository by it.",
     )
     clone_url = forms.CharField(
         label="Mirror it from (optional)",

@@ -38,7 +38,7 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             logger.error("Single sign-on failed.", exc_info=error)
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
-        return "/accounts"
+        return "/accounts/"
 
 
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:

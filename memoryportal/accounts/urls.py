@@ -11,7 +11,7 @@ from memoryportal.accounts import entrance, security, setup, sign_on, signals, u
 from policies.views.navigation import Item, register
 
 signals.connect()
-register("settings", Item("Sign-in", "lock", "/accounts", order=55))
+register("settings", Item("Sign-in", "lock", "/accounts/", order=55))
 register("site", Item("Accounts", "users", "/site/users", order=10))
 register("site", Item("Guided set-up", "checklist", "/setup", order=90))
 
@@ -24,7 +24,7 @@ signing_in = [
     path("reauthenticate/sso/", security.SignOnAgain.as_view(), name="sign_on_again"),
     path("password/change/", account.password_change, name="account_change_password"),
     # A password would let someone in after the identity provider has dismissed them.
-    path("password/set/", RedirectView.as_view(url="/accounts"), name="account_set_password"),
+    path("password/set/", RedirectView.as_view(url="/accounts/"), name="account_set_password"),
     path("2fa/authenticate/", mfa.authenticate, name="mfa_authenticate"),
     path("2fa/reauthenticate/", mfa.reauthenticate, name="mfa_reauthenticate"),
     path("2fa/totp/", include("allauth.mfa.totp.urls")),
@@ -46,7 +46,7 @@ one_account = [
 
 urlpatterns = [
     # allauth returns to this name after each change of a second factor.
-    path("accounts", security.Security.as_view(), name="mfa_index"),
+    path("accounts/", security.Security.as_view(), name="mfa_index"),
     path("accounts/", include(signing_in)),
     path("password/<key>", entrance.SetPassword.as_view(), name="set-password"),
     path("invitations/<key>", entrance.Invited.as_view(), name="invitation"),

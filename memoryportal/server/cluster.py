@@ -1,16 +1,91 @@
-"""The django-q2 cluster as `serve` runs it. It lives until its standard input closes."""
+"""django-q2's scheduler, pusher, worker and monitor, with a process for each running task.
 
+Its own `qcluster` keeps six processes alive, and an embedding model in any worker
+that once used it. This keeps one, which lives until its standard input closes.
+"""
+
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-import uuid
+import time
 from multiprocessing.process import BaseProcess
+from queue import SimpleQueue
+from typing import Any
 
 import django
+from django.db import connections
 
 from memoryportal.management import use_portal_settings
+
+logger = logging.getLogger("memoryportal.cluster")
+
+FORKING = multiprocessing.get_context("fork")
+SCHEDULER_SECONDS = 10
+# django-q2 interrupts a task at its timeout. One that is stuck where it cannot be is then killed.
+GRACE_SECONDS = 30
+
+
+class Cluster:
+    def __init__(self) -> None:
+        from django_q.brokers import get_broker
+        from django_q.conf import Conf
+
+        self.broker, self.settings = get_broker(), Conf
+        self.deadlines: dict[BaseProcess, float] = {}
+        self.next_scheduling = 0.0
+
+    def run(self) -> None:
+        while True:
+            self.schedule()
+            self.reap()
+            if len(self.deadlines) < self.settings.WORKERS:
+                self.start_next_task()
+            else:
+                time.sleep(0.05)
+
+    def schedule(self) -> None:
+        from django_q.scheduler import scheduler
+
+        if time.monotonic() >= self.next_scheduling:
+            scheduler(broker=self.broker)
+            self.next_scheduling = time.monotonic() + SCHEDULER_SECONDS
+
+    def reap(self) -> None:
+        for process, deadline in list(self.deadlines.items()):
+            if process.exitcode is not None:
+                del self.deadlines[process]
+                if process.exitcode:
+                    logger.error("A worker ended with status %s.", process.exitcode)
+            elif time.monotonic() > deadline:
+                process.kill()
+
+    def start_next_task(self) -> None:
+        """Waits for one poll of the broker where there is none."""
+        from django_q.pusher import pusher
+
+        tasks: SimpleQueue[Any] = SimpleQueue()
+        once = threading.Event()
+        once.set()
+        pusher(tasks, once, self.broker)
+        if not tasks.empty():
+            connections.close_all()  # A connection cannot be shared with a child.
+            process = FORKING.Process(target=self.work, args=[tasks])
+            process.start()
+            self.deadlines[process] = time.monotonic() + self.settings.TIMEOUT + GRACE_SECONDS
+
+    def work(self, tasks: SimpleQueue[Any]) -> None:
+        from django_q.monitor import monitor
+        from django_q.worker import worker
+
+        results: SimpleQueue[Any] = SimpleQueue()
+        tasks.put("STOP")
+        worker(tasks, results, FORKING.Value("f", -1))
+        results.put("STOP")
+        monitor(results, self.broker)
+        connections.close_all()
 
 
 def main() -> None:
@@ -20,7 +95,7 @@ def main() -> None:
     os.register_at_fork(after_in_child=lambda: _end_with(lifeline))
     use_portal_settings()
     django.setup()
-    _guard()
+    Cluster().run()
 
 
 def _end_with(lifeline: int) -> None:
@@ -29,27 +104,6 @@ def _end_with(lifeline: int) -> None:
         os._exit(0)
 
     threading.Thread(target=wait, daemon=True).start()
-
-
-def _guard() -> None:
-    from django_q.brokers import get_broker
-    from django_q.cluster import Sentinel
-    from django_q.scheduler import scheduler
-
-    class Guard(Sentinel):  # type: ignore[misc]
-        def reincarnate(self, process: BaseProcess) -> None:
-            # A killed process may have held a queue's lock, for which its successor would wait
-            # forever. Ending here makes the supervisor start a whole new cluster.
-            if (process.exitcode or 0) < 0:
-                os._exit(1)
-            super().reincarnate(process)
-
-    broker = get_broker()
-    # Otherwise the cluster writes its statistics to the database twice a second.
-    broker.cache = None
-    # What fell due while the portal was down runs now, not half a minute later.
-    scheduler(broker=broker)
-    Guard(multiprocessing.Event(), multiprocessing.Event(), uuid.uuid4(), broker)
 
 
 if __name__ == "__main__":

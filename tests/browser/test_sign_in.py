@@ -38,7 +38,7 @@ def test_from_the_first_run_link_to_a_working_token(page):
 def test_a_newcomer_joins_and_adds_an_authenticator(cast, page):
     page.goto(members.invite(actor=Actor(cast.owner), tenant=cast.acme, role="member").url)
     submit(page, "Create an account", username="ada", password1=PASSWORD, password2=PASSWORD)
-    page.goto("/accounts")
+    page.goto("/accounts/")
     assert_accessible(page)
     page.get_by_role("link", name="Set up an app").click()
     secret = page.get_by_label("Authenticator secret", exact=True).input_value()
@@ -48,7 +48,7 @@ def test_a_newcomer_joins_and_adds_an_authenticator(cast, page):
 
     page.goto("/accounts/logout/")
     submit(page, "Sign out")
-    page.goto("/accounts")
+    page.goto("/accounts/")
     submit(page, "Sign in", login="ada", password=PASSWORD)
     submit(page, "Sign in", code=recovery_code)
     expect(page.get_by_text("You have 9 unused recovery codes")).to_be_visible()
@@ -60,7 +60,7 @@ def test_an_operator_lets_someone_in_and_shuts_them_out(cast, sign_in, new_page)
     submit(operator, "Create the account", username="ada")
     ada.goto(operator.locator(".copyable code").inner_text())
     submit(ada, "Set the password", password1=PASSWORD, password2=PASSWORD)
-    ada.goto("/accounts")
+    ada.goto("/accounts/")
     expect(ada.get_by_text("How you prove that you are ada")).to_be_visible()
 
     operator.goto("/site/users")

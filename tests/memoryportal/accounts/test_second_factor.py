@@ -1,3 +1,4 @@
+import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
@@ -17,6 +18,7 @@ def enrol(client):
     return secret
 
 
+@pytest.mark.django_db(transaction=True)
 def test_an_app_guards_the_sign_in_and_its_secret_is_encrypted(cast, client):
     secret = enrol(signed_in(cast.writer))
     assert secret not in str(Authenticator.objects.get(type="totp").data)

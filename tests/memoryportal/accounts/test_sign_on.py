@@ -16,7 +16,7 @@ from audit.models import Event
 from memoryportal.accounts.sign_on import claimed_groups
 from policies import roles
 from policies.actions import accounts, teams
-from policies.actors import SYSTEM, Actor
+from policies.actors import SYSTEM
 from policies.models import User
 from tests.memoryportal.accounts.helpers import NEW_PASSWORD, who
 from tests.policies.views.clients import signed_in
@@ -42,7 +42,9 @@ def sign_on(db, settings, monkeypatch):
         def go(client, subject="1", *, start=START, form=None, **claims):
             provider.put(f"{issuer}/users/{subject}", json=claims).raise_for_status()
             authorize = client.post(start, form).url
-            return client.get(provider.post(authorize, data={"sub": subject}).headers["Location"])
+            answer = provider.post(authorize, data={"sub": subject})
+            assert answer.is_redirect, answer.text
+            return client.get(answer.headers["Location"])
 
         yield go
 
@@ -56,7 +58,7 @@ def test_the_first_sign_in_creates_the_account(cast, sign_on):
     assert not ada.is_superuser
     actions = Event.objects.filter(user="ada").values_list("action", flat=True)
     assert sorted(actions) == ["user.connect_sign_on", "user.create"]
-    assert client.post("/accounts/password/set/", NEW_PASSWORD).url == "/accounts"
+    assert client.post("/accounts/password/set/", NEW_PASSWORD).url == "/accounts/"
 
 
 def test_it_does_not_use_up_the_first_run_link(sign_on, client):
@@ -97,9 +99,7 @@ def test_an_account_in_use_is_connected_only_from_inside(cast, sign_on, client):
 
 
 def test_the_group_claim_fills_and_empties_teams(cast, sign_on):
-    team = teams.create_team(
-        actor=Actor(cast.owner), organization=cast.acme, name="web", claim="engineers"
-    )
+    team = teams.create_team(actor=SYSTEM, organization=cast.acme, name="web", claim="engineers")
     sign_on(Client(), preferred_username="ada", groups=["engineers", "others"])
     ada = User.objects.get(username="ada")
     assert team.group in ada.groups.all()

@@ -79,16 +79,16 @@ def test_an_operator_gets_no_token_of_a_person(cast, operator):
 
 def test_deactivating_ends_tokens_and_sign_ins_for_good(cast, operator, client):
     browser, sleeping, agent = signed_in(cast.writer), signed_in(cast.writer), api(cast.writer)
-    assert browser.get("/accounts").status_code == 200
+    assert browser.get("/accounts/").status_code == 200
     assert agent.get("/api/v1/user/policy").status_code == 200
 
     operator.post(f"/site/users/{cast.writer.pk}/deactivate", {"confirm": "yes"})
-    assert browser.get("/accounts").status_code == 302
+    assert browser.get("/accounts/").status_code == 302
     assert agent.get("/api/v1/user/policy").status_code == 401
     assert sign_in(client, "writer", PASSWORD).url == "/accounts/inactive/"
 
     operator.post(f"/site/users/{cast.writer.pk}/reactivate", {"confirm": "yes"})
-    assert sleeping.get("/accounts").status_code == 302
+    assert sleeping.get("/accounts/").status_code == 302
     assert agent.get("/api/v1/user/policy").status_code == 401
     sign_in(client, "writer", PASSWORD)
     assert who(client) == "writer"

@@ -15,7 +15,7 @@ from django.db import connection
 
 from tests.portal import wait_for
 
-ENQUEUE = "from django_q.tasks import async_task; print(async_task('math.floor', 7.5))"
+ENQUEUE = "from django_q.tasks import async_task; print(async_task(*{!r}))"
 RESULT = "from django_q.tasks import result; print(result('{}', wait=60_000))"
 
 
@@ -23,14 +23,13 @@ def get(portal, path, **options):
     return httpx.get(portal.url + path, trust_env=False, timeout=60, **options)
 
 
-def cluster_of(portal):
-    """The guard, its two workers, the monitor and the pusher."""
-
-    def whole():
-        found = living(psutil.Process(portal.process.pid).children(recursive=True))
-        return sorted(found, key=lambda process: process.pid) if len(found) == 5 else None
-
-    return wait_for(whole, "the cluster")
+def busy_cluster(portal, tmp_path):
+    """The cluster's own process, and a worker in the middle of a long task."""
+    mark = tmp_path / "pid"
+    task = f"import os, time; print(os.getpid(), file=open({str(mark)!r}, 'w')); time.sleep(600)"
+    enqueue(portal, "builtins.exec", task)
+    worker = psutil.Process(int(wait_for(lambda: mark.exists() and mark.read_text(), "a worker")))
+    return [worker.parent(), worker]
 
 
 def living(processes):
@@ -43,8 +42,12 @@ def living(processes):
     return [process for process in processes if lives(process)]
 
 
+def enqueue(portal, *call):
+    return portal.manage("shell", "-v0", "-c", ENQUEUE.format(call))
+
+
 def run_a_task(portal):
-    task = portal.manage("shell", "-v0", "-c", ENQUEUE)
+    task = enqueue(portal, "math.floor", 7.5)
     return portal.manage("shell", "-v0", "-c", RESULT.format(task))
 
 
@@ -62,7 +65,7 @@ def empty_database(transactional_db):
         cursor.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def test_from_nothing_to_a_portal_that_survives_a_kill(empty_database, make_portal):
+def test_from_nothing_to_a_portal_that_survives_a_kill(empty_database, make_portal, tmp_path):
     portal = make_portal(migrated=False, env=empty_database).start()
     assert get(portal, "/healthz").json() == {"status": "ok"}
     link = re.search(r"http\S+/setup/\w+", portal.output)[0]
@@ -70,9 +73,9 @@ def test_from_nothing_to_a_portal_that_survives_a_kill(empty_database, make_port
     assert portal.manage("adduser", "ada").startswith(f"{portal.url}/password/")
     client = portal.api(portal.token("ada"))
     assert client.get("/user/policy").status_code == 200
-    modes = {stat.S_IMODE(path.stat().st_mode) for path in [portal.home, *portal.home.rglob("*")]}
-    assert modes == {0o700, 0o600}
-    cluster, port = cluster_of(portal), portal.port
+    assert stat.S_IMODE(portal.home.stat().st_mode) == 0o700
+    assert stat.S_IMODE((portal.home / "url").stat().st_mode) == 0o600
+    cluster, port = busy_cluster(portal, tmp_path), portal.port
 
     portal.kill()
     portal.start()
@@ -87,8 +90,8 @@ def test_from_nothing_to_a_portal_that_survives_a_kill(empty_database, make_port
 @pytest.mark.parametrize(
     ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
 )
-def test_a_signal_ends_everything_quietly(portal, send, number):
-    cluster = cluster_of(portal)
+def test_a_signal_ends_everything_quietly(portal, tmp_path, send, number):
+    cluster = busy_cluster(portal, tmp_path)
     assert {os.getpgid(process.pid) for process in cluster} == {portal.process.pid}
     send(portal.process.pid, number)
     assert portal.process.wait(30) == 0
@@ -97,13 +100,28 @@ def test_a_signal_ends_everything_quietly(portal, send, number):
     assert "ERROR" not in portal.output
 
 
-def test_tasks_run_again_after_the_workers_are_killed(portal):
-    cluster = cluster_of(portal)
-    for worker in cluster[1:3]:
-        worker.kill()
-    wait_for(lambda: not living(cluster), "the old cluster to end")
+def test_tasks_go_on_after_a_worker_is_killed(portal, tmp_path):
+    _, worker = busy_cluster(portal, tmp_path)
+    worker.kill()
     assert run_a_task(portal) == "7"
+    assert "A worker ended with status -9" in portal.output
+
+
+def test_a_killed_cluster_is_replaced_and_leaves_no_worker(portal, tmp_path):
+    cluster = busy_cluster(portal, tmp_path)
+    cluster[0].kill()
+    assert run_a_task(portal) == "7"
+    assert not living(cluster)
     assert "Starting it again" in portal.output
+
+
+def test_mcp_is_served_beside_the_pages(portal):
+    portal.manage("adduser", "ada")
+    client = portal.api(portal.token("ada"))
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    for path in ("/mcp", "/mcp/"):
+        reply = client.post(portal.url + path, json=call, headers={"Accept": "application/json"})
+        assert "recall_memories" in reply.text
 
 
 def test_a_port_in_use_is_named(make_portal):

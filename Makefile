@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: help demo test lint format constraints
+
+help:
+	@echo "make demo         serve a portal with sample data (ARGS='--port 8001')"
+	@echo "make test         run the tests (ARGS='-k recall')"
+	@echo "make lint         check style, types, imports and migrations"
+	@echo "make format       mend what ruff can"
+	@echo "make constraints  pin the newest dependencies in constraints.txt"
+
+demo: $(VENV)/.runtime
+	exec $(BIN)/memoryportal serve --demo $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+format: $(VENV)/.dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+constraints: | $(BIN)/python
+	$(INSTALL) --dry-run --ignore-installed --report $(VENV)/resolved.json '.[dev,postgres]'
+	$(BIN)/python .ci/pins.py $(VENV)/resolved.json > constraints.txt
+
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Memory Portal into $(VENV) ..."
+	$(INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Memory Portal and its checks into $(VENV) ..."
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	touch $@ $(VENV)/.runtime
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or later is needed. Name one: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
