@@ -12,6 +12,7 @@ from django.db.models import (
     Value,
 )
 from django.db.models.functions import Coalesce, Least
+from django.db.models.lookups import LessThanOrEqual
 from django.utils import timezone
 
 from policies import resolve
@@ -32,4 +33,5 @@ def overdue(organization: str, *, in_days: int = 0) -> Q:
     )
     kept = ExpressionWrapper(days * Value(timedelta(days=1)), DurationField())
     then = Value(timezone.now() + timedelta(days=in_days), DateTimeField())
-    return Q(last_used_at__lte=then - kept)
+    # `last_used_at__lte=` would make the joins inner, and lose every row without an enterprise.
+    return Q(LessThanOrEqual(F("last_used_at"), then - kept))

@@ -49,6 +49,12 @@ SENTENCES: dict[str, Wording] = {
     "user.create": "{actor} created the account {user}",
     "user.deactivate": "{actor} deactivated {user}, which ended their tokens and sign-ins",
     "user.reactivate": "{actor} reactivated {user}",
+    "user.set_password": "{actor} set a new password",
+    "user.reset_sign_in": "{actor} made a link with which {user} sets a new password",
+    "user.add_second_factor": "{actor} added a second factor ({factor})",
+    "user.remove_second_factor": "{actor} removed a second factor ({factor})",
+    "user.renew_recovery_codes": "{actor} made new recovery codes",
+    "user.connect_sign_on": "{actor} connected single sign-on to their account",
     "user.opt_in": "{actor} opted in, changing {changes}",
     "user.opt_out": "{actor} opted out, changing {changes}",
 }

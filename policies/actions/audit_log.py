@@ -16,7 +16,7 @@ from policies import access
 from policies.actors import Actor, require_operator
 from policies.errors import Forbidden, Invalid
 from policies.events import SITE_LOG, log_event
-from policies.models import Level, User
+from policies.models import Level, Organization, User
 from policies.vocabulary import Right
 
 # Whose log it is. None is the site.
@@ -98,9 +98,11 @@ def _matching(subject: Subject, phrase: str) -> QuerySet[Event]:
 
 
 def _as_shown(event: Event, subject: Subject) -> Event:
-    """Of what was done to many people, each learns who did it and where, and no more."""
+    """Of what was done to many people or organizations, each learns who did it and where."""
     if isinstance(subject, User) and event.actor != subject.username:
         event.token = ""
         if event.user != subject.username:
             event.user, event.data = "", {}
+    elif isinstance(subject, Organization) and event.enterprise and not event.org:
+        event.data = {}
     return event

@@ -22,8 +22,8 @@ def update_policy(*, actor: Actor, level: Level, changes: Mapping[str, Any]) -> 
     with editing(level):
         old, new = _save(level, changes)
         if isinstance(level, Organization):
-            # Asking for the stored value alone must not look like success while it is overruled.
-            _refuse_if_locked(level, changes if changes.keys() == {"memory"} else new)
+            # The stored value too, which must not look like success while it is overruled.
+            _refuse_if_locked(level, changes.get("memory"))
         if not new:
             return
         if isinstance(level, Organization):
@@ -69,9 +69,9 @@ def _take(field: str, old: Values, new: Values) -> tuple[Values, Values]:
     return {field: old.pop(field)}, {field: new.pop(field)}
 
 
-def _refuse_if_locked(organization: Organization, new: Mapping[str, Any]) -> None:
+def _refuse_if_locked(organization: Organization, memory: str | None) -> None:
     enterprise = organization.enterprise
-    if enterprise and "memory" in new and enterprise.memory not in (Mode.DELEGATE, new["memory"]):
+    if enterprise and memory and enterprise.memory not in (Mode.DELEGATE, memory):
         raise Forbidden(
             f"The enterprise {enterprise} has locked memory to {enterprise.memory}. "
             "An owner of the enterprise can delegate the choice.",

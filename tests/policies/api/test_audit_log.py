@@ -94,6 +94,16 @@ def test_a_bulk_event_tells_each_person_who_did_it_and_nothing_of_the_others(cas
         assert whole["data"] == {"count": 31337}
 
 
+def test_an_organization_does_not_learn_the_counts_of_its_enterprise(cast):
+    with audited():
+        log_event(
+            Actor(cast.executive), "preference.delete", at=cast.corp, also=[cast.acme], count=9
+        )
+    corp = "/api/v1/enterprises/corp/audit-log"
+    assert [e["data"] for e in events(cast.executive, corp, "action:preference")] == [{"count": 9}]
+    assert [e["data"] for e in events(cast.owner, ACME, "action:preference")] == [{}]
+
+
 def test_a_recreated_name_starts_an_empty_log_and_the_site_keeps_the_deletion(cast):
     levels.delete_level(actor=Actor(cast.owner), level=cast.acme)
     levels.create_organization(actor=Actor(cast.operator), slug="acme")

@@ -1,0 +1,41 @@
+import pytest
+
+from policies.globs import InvalidPattern, clean_patterns, matcher
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches", "misses"),
+    [
+        ("/config/prod.yml", ["config/prod.yml", "Config/PROD.yml"], ["app/config/prod.yml"]),
+        ("*.pem", ["a.pem", "x/.y/.b.PEM", "odd\nname.pem"], ["a.pem.txt", "apem"]),
+        ("/vendor/**", ["vendor/a", "vendor/.a/b"], ["src/vendor/a", "vendors/a"]),
+        ("{key,token}*", ["keys.txt", "a/token/b"], ["monkey"]),
+        ("secrets/", ["secrets/a", "x/secrets/a/b"], ["secrets.py"]),
+        ("./src/*.py", ["src/a.py"], ["src/a/b.py", "x/src/a.py"]),
+        ("docs\\private", ["docs/private/a"], ["docs/privately"]),
+        ("caf\u00e9/*", ["cafe\u0301/a"], ["cafe/a"]),
+        ("cafe\u0301/*", ["caf\u00e9/a"], ["cafe/a"]),
+        ("c++/(a).h", ["c++/(a).h"], ["cc/a.h"]),
+        ("*a*a*a*a*a*a*a*b", ["a" * 250 + "b"], ["a" * 250]),
+        ("/", ["a", "a/b"], []),
+    ],
+)
+def test_matching(pattern, matches, misses):
+    is_match = matcher(clean_patterns([pattern]))
+    assert [path for path in matches + misses if is_match(path)] == matches
+
+
+def test_no_patterns_match_nothing():
+    assert not matcher([])("a")
+
+
+def test_a_list_as_people_paste_it():
+    assert clean_patterns(["\ufeff*.pem\r", "", " *.pem ", "\t/a"]) == ["*.pem", "/a"]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["!keep", "a" * 301, "*a" * 9, "{1..999999999}", "a\x00", "*.pem\u200b", "a\nb"]
+)
+def test_what_cannot_work_is_refused(pattern):
+    with pytest.raises(InvalidPattern):
+        clean_patterns([pattern])
