@@ -29,8 +29,10 @@ class Edit(NamedTuple):
 def find_edit(source: Source, evidence: Evidence) -> Edit | None:
     """The region of this file that most plausibly is the cited one, edited."""
     finder = _Finder(source, evidence)
-    guesses = sorted(set(finder.guesses()), key=lambda span: (-finder.score(span), span))
-    spans = {*map(finder.fitted, guesses[:_TRIES]), *finder.gaps()}
+    spans = set(finder.gaps())
+    if not any(map(finder.is_certain, spans)):
+        guesses = sorted(set(finder.guesses()), key=lambda span: (-finder.score(span), span))
+        spans.update(map(finder.fitted, guesses[:_TRIES]))
     for span in sorted(spans, key=lambda span: (-finder.score(span), span)):
         if finder.is_plausible(span):
             start, end = source.line_range(span)
@@ -97,6 +99,11 @@ class _Finder:
 
         text = b"".join(self.source.keys[span.first : span.stop])
         return ratio(self.wanted, text[:_COMPARED_BYTES]) / 100
+
+    def is_certain(self, span: Span) -> bool:
+        """Similar text in surroundings that have not changed at all."""
+        is_similar = ALIKE <= self.text_likeness(span) < 1
+        return is_similar and self.source.context(span) == self.evidence.context
 
     def is_plausible(self, span: Span) -> bool:
         found = self.source.context(span)
