@@ -1,5 +1,7 @@
 """What a request that failed is told: a page, or {"code", "detail"} under /api/."""
 
+import sys
+
 from django.core.exceptions import BadRequest, DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -34,6 +36,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(refusal := sys.exception(), Refusal):
+        return _reply(request, 500, refusal.code, refusal.detail)
     detail = (
         "The portal failed. Try again; if it goes on, give whoever runs it this request id: "
         f"{current_request_id()}"

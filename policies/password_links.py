@@ -14,7 +14,7 @@ KEY = re.compile(r"([0-9]{1,18})-([0-9a-z-]+)")
 class Proofs(PasswordResetTokenGenerator):
     """A proof ends with a new password or a sign-in, as in Django, and with deactivation."""
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         return f"{super()._make_hash_value(user, timestamp)}:{user.sign_in_epoch}"
 
 

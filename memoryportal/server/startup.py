@@ -3,7 +3,8 @@
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError, connections
+from django.core.management import call_command
+from django.db import DatabaseError, connections
 
 from memoryportal.server.address import CannotServe
 from policies.management.base import migrate
@@ -13,9 +14,10 @@ def prepare() -> None:
     try:
         django.setup()
         migrate()
+        call_command("clearsessions")
     except ImproperlyConfigured as error:
         raise CannotServe(str(error)) from error
-    except OperationalError as error:
+    except DatabaseError as error:
         detail = f"Cannot use the database. Check DATABASE_URL and the data folder. {error}"
         raise CannotServe(detail) from error
 

@@ -32,6 +32,10 @@ MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Memory Portal"
 MFA_TOTP_TOLERANCE = 1
 REQUIRE_TOTP = env.bool("MEMORYPORTAL_REQUIRE_TOTP", False)
+# A misspelt "true" would quietly read as false.
+_spelt = env.str("MEMORYPORTAL_REQUIRE_TOTP", "").lower()
+if not REQUIRE_TOTP and _spelt not in ("", "0", "false", "no", "off"):
+    raise ImproperlyConfigured("Set MEMORYPORTAL_REQUIRE_TOTP to true or false.")
 
 OIDC_ISSUER = env.str("MEMORYPORTAL_OIDC_ISSUER", "").rstrip("/")
 OIDC_NAME = env.str("MEMORYPORTAL_OIDC_NAME", "single sign-on")

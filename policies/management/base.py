@@ -1,8 +1,13 @@
 """What commands share: a database that is ready, and refusals as plain errors."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -26,14 +31,27 @@ class PortalCommand(BaseCommand):
 
 
 def migrate() -> None:
-    call_command("migrate", interactive=False, verbosity=0)
-    call_command("createcachetable", verbosity=0)
+    with _one_at_a_time():
+        call_command("migrate", interactive=False, verbosity=0)
+        call_command("createcachetable", verbosity=0)
     if connection.vendor == "sqlite":
         database = Path(connection.settings_dict["NAME"])
         for file in database.parent.glob(f"{database.name}*"):
             file.chmod(0o600)
 
 
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """A script may start the server and run a command in the same moment."""
+    folder = os.open(settings.DATA_FOLDER, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
 def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
+    with _one_at_a_time():
+        executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

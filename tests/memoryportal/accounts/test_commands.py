@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 
 import pytest
@@ -22,7 +23,9 @@ def user_behind(link):
 
 def test_the_commands_work_on_a_folder_that_was_never_served(make_portal):
     portal = make_portal(migrated=False)
-    assert portal.manage("adduser", "ada").startswith("http://127.0.0.1:8000/password/")
+    with ThreadPoolExecutor() as together:
+        links = together.map(portal.manage, ["adduser"] * 2, ["ada", "bob"])
+    assert all(link.startswith("http://127.0.0.1:8000/password/") for link in links)
     assert portal.token("ada").startswith("mpt_")
     assert (portal.home / "portal.sqlite3").stat().st_mode & 0o077 == 0
 

@@ -1,6 +1,7 @@
 import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from django.test import Client
 
 from audit.models import Event
 from policies.actions import accounts
@@ -57,3 +58,11 @@ def test_changing_it_needs_a_recent_sign_in(cast, settings):
     assert asked.startswith("/accounts/reauthenticate/")
     assert client.post(asked, {"password": PASSWORD}).url == ACTIVATE
     assert client.get(ACTIVATE).status_code == 200
+
+
+def test_a_lost_secret_key_is_named(cast, settings):
+    TOTP.activate(cast.writer, generate_totp_secret())
+    settings.SECRET_KEY = "another"
+    client = Client(raise_request_exception=False)
+    reply = client.post(sign_in(client, "writer", PASSWORD).url, {"code": "123456"})
+    assert "Restore that key" in reply.text

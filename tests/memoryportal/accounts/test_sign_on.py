@@ -108,6 +108,23 @@ def test_the_group_claim_fills_and_empties_teams(cast, sign_on):
     assert team.group not in ada.groups.all()
 
 
+def test_the_environment_configures_the_real_server(make_portal, monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+    with run_server_in_thread() as server, httpx.Client(trust_env=False, timeout=60) as browser:
+        issuer = f"http://localhost:{server.server_port}"
+        given = {"ISSUER": f"{issuer}/", "CLIENT_ID": "a", "CLIENT_SECRET": "b", "NAME": "Example"}
+        portal = make_portal(env={f"MEMORYPORTAL_OIDC_{name}": given[name] for name in given})
+        portal.manage("adduser", "operator", "--operator")
+        browser.base_url = portal.start().url
+        browser.put(f"{issuer}/users/1", json={"preferred_username": "ada"})
+        assert "Continue with Example" in browser.get("/accounts/login/").text
+        form = {"csrfmiddlewaretoken": browser.cookies["csrftoken"], "next": "/accounts/"}
+        authorize = browser.post(START, data=form).headers["Location"]
+        assert "code_challenge=" in authorize
+        page = browser.post(authorize, data={"sub": "1"}, follow_redirects=True)
+    assert "How you prove that you are ada" in page.text
+
+
 def test_group_claims_as_providers_send_them():
     assert claimed_groups({"id_token": {"groups": ["a", 1]}, "userinfo": {}}) == ["a", "1"]
     assert claimed_groups({"userinfo": {"groups": "a"}}) == ["a"]

@@ -138,6 +138,7 @@ def test_a_port_in_use_is_named(make_portal):
         ("MEMORYPORTAL_PUBLIC_URL", "memory.example.com", "MEMORYPORTAL_PUBLIC_URL must be"),
         ("MEMORYPORTAL_HOME", f"{__file__}/data", "Set MEMORYPORTAL_HOME"),
         ("MEMORYPORTAL_OIDC_ISSUER", "http://127.0.0.1:1", "MEMORYPORTAL_OIDC_CLIENT_ID"),
+        ("MEMORYPORTAL_REQUIRE_TOTP", "ture", "to true or false"),
         ("DATABASE_URL", f"sqlite:///{__file__}/data", "Check DATABASE_URL"),
     ],
 )
