@@ -112,6 +112,7 @@ class RemotesInput(Input):
 class CandidatesInput(QuestionInput, RemotesInput):
     citing = serializers.BooleanField(default=False, help_text="Only facts that cite `paths`.")
     known = memory_ids(default=list, help_text="Memories to leave out.")
+    first = memory_ids(default=list, help_text="Facts to rank before all others, in this order.")
     offset = serializers.IntegerField(min_value=0, max_value=10**6, default=0)
 
 

@@ -13,6 +13,7 @@ from facts.drafts import Draft
 from facts.mirrors.reading import code_at
 from facts.models import Hold, Memory, Status
 from facts.presenting import checked, memory_json, proofs_of
+from facts.shelves.catalog import Ranked
 from facts.sightings import Sighting, Upload, place_json
 from policies import resolve
 from policies.access import get_repository, repository_for_remotes
@@ -21,7 +22,7 @@ from policies.bearers import label
 from policies.errors import NotFound
 from policies.links import absolute
 from policies.models import Repository
-from policies.vocabulary import Right
+from policies.vocabulary import Kind, Right
 
 Values = Mapping[str, Any]
 
@@ -47,6 +48,8 @@ def candidates(actor: Actor, data: object) -> Json:
             notices = [refusal.as_json() | {"level": "repository", "fix_url": absolute("/")}]
     question = replace(_question(asked), citing=asked["citing"], known=asked["known"])
     found = recall.candidates(actor=actor, repository=repository, question=question)
+    if asked["first"]:
+        found = replace(found, ranked=_promoted(found.ranked, asked["first"]))
     batch = next(found.batches(asked["offset"]), Batch([]))
     return {
         **_checkable(repository),
@@ -55,6 +58,7 @@ def candidates(actor: Actor, data: object) -> Json:
         "next_offset": len(found.ranked.ids) - batch.remaining if batch.remaining else None,
         "preferences": found.preferences,
         "can_write": found.can_write,
+        "can_store_preferences": found.standing.verdict(Kind.PREFERENCES, write=True).allowed,
         "ranking": semantics.ranking(),
         "notices": notices + found.notices,
     }
@@ -146,6 +150,13 @@ def _checkable(repository: Repository | None) -> Json:
 
 def _question(asked: Values) -> recall.Question:
     return recall.Question(asked["query"], asked["paths"], asked["budget"], asked.get("limit"))
+
+
+def _promoted(ranked: Ranked, first: list[int]) -> Ranked:
+    places = {id: place for place, id in enumerate(first)}
+    ids = ranked.ids.tolist()
+    order = sorted(range(len(ids)), key=lambda row: places.get(ids[row], len(first)))
+    return Ranked(ranked.ids[order], ranked.scores[order], ranked.tokens[order])
 
 
 def _draft(asked: Values) -> Draft:

@@ -116,6 +116,7 @@ class CandidatesSerializer(Answer, Checkable):
     remaining = s.IntegerField()
     next_offset = s.IntegerField(allow_null=True)
     can_write = s.BooleanField()
+    can_store_preferences = s.BooleanField()
 
 
 class MemoryEvidenceSerializer(CandidateSerializer, Checkable):

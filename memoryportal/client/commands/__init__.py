@@ -1,0 +1,128 @@
+"""The client's commands. Each is a module here, imported only when it runs.
+
+A module has `add_arguments(parser)`, and `run(options)`, which returns an Outcome or raises a
+Refusal. Every command takes `--json` and `--repo`.
+"""
+
+import io
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from typing import NamedTuple
+
+from memoryportal.client import Json
+from memoryportal.client.terminal import say, say_json, warn
+from policies.errors import Refusal
+
+FAILED = 2
+
+
+class Command(NamedTuple):
+    summary: str
+    # If it is not the command's own name.
+    module: str = ""
+
+
+class Outcome(NamedTuple):
+    """`reply` is printed with --json, and `lines` without. `lines` may be lazy."""
+
+    reply: Json | None
+    lines: Iterable[str] = ()
+    status: int = 0
+
+
+COMMANDS = {
+    "login": Command("log in to a portal"),
+    "logout": Command("revoke and remove the saved login"),
+    "status": Command("show who you are, which repository this is, and what is on"),
+    "connect": Command("set up a coding agent to use memory"),
+    "disconnect": Command("undo `connect`"),
+    "remember": Command("store a fact from the working tree, or a preference"),
+    "recall": Command("show what holds in the working tree"),
+    "vote": Command("confirm a memory, or mark it as wrong"),
+    "review": Command("check your change against the facts"),
+    "preferences": Command("list or forget your own preferences"),
+    "hook": Command("what an agent runs at its events"),
+    "mcp": Command("serve the memory tools to an agent over stdio"),
+}
+SERVER_COMMANDS = {
+    "serve": Command("run the portal"),
+    "manage": Command("run a management command on the portal's data"),
+}
+
+
+def dispatch(name: str, arguments: list[str]) -> int:
+    if name in ("-h", "--help", "help"):
+        say(_overview())
+    elif name in ("-V", "--version"):
+        from importlib.metadata import version
+
+        say([f"memoryportal {version('memoryportal')}"])
+    elif name in COMMANDS:
+        return _run(name, arguments)
+    else:
+        close = get_close_matches(name, [*COMMANDS, *SERVER_COMMANDS], 1)
+        fix = f"Did you mean `{close[0]}`?" if close else "`memoryportal --help` lists them."
+        warn(f"memoryportal: there is no command `{name}`. {fix}")
+        return FAILED
+    return 0
+
+
+def add_shared_options(parser: ArgumentParser) -> None:
+    """Call it for each subcommand too, so that the options may come before or after its name."""
+    parser.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
+    parser.add_argument(
+        "--repo", default=SUPPRESS, metavar="ORG/NAME", help="by default, found from git's remotes"
+    )
+
+
+def _overview() -> Iterable[str]:
+    yield "usage: memoryportal [--version] COMMAND [--help] ..."
+    yield "\nSelf-hosted, governed memory for coding agents."
+    for heading, commands in (("On your machine", COMMANDS), ("On the server", SERVER_COMMANDS)):
+        yield f"\n{heading}:"
+        yield from (f"  {name:<13}{command.summary}" for name, command in commands.items())
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    command = COMMANDS[name]
+    module = import_module(f"{__name__}.{command.module or name}")
+    parser = ArgumentParser(f"memoryportal {name}", description=module.__doc__)
+    parser.set_defaults(json=False, repo="")
+    module.add_arguments(parser)
+    add_shared_options(parser)
+    options = parser.parse_args(arguments)
+    as_json = getattr(options, "json", False)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _show(module.run(options), as_json)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except Refusal as refusal:
+        return _fail(name, refusal, as_json)
+    except OSError as error:
+        return _fail(name, Refusal(str(error), code="local_error"), as_json)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _show(outcome: Outcome, as_json: bool) -> int:
+    if not as_json:
+        say(outcome.lines)
+    elif outcome.reply is not None:
+        say_json(outcome.reply)
+    return outcome.status
+
+
+def _fail(name: str, refusal: Refusal, as_json: bool) -> int:
+    if as_json:
+        say_json(refusal.as_json())
+    fix = refusal.extra.get("fix_url", "")
+    warn(f"memoryportal {name}: {refusal.detail} {f'{fix} ' if fix else ''}[{refusal.code}]")
+    return FAILED

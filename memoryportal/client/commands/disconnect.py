@@ -1,0 +1,19 @@
+"""Remove what `connect` added to an agent's configuration. Your login and memories stay."""
+
+from argparse import ArgumentParser, Namespace
+
+from memoryportal.client.commands import Outcome, connect
+from memoryportal.client.connect.agents import AGENTS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    connect.add_arguments(parser)
+
+
+def run(options: Namespace) -> Outcome:
+    if options.agent in AGENTS:
+        return connect.configure(AGENTS[options.agent], None, dry_run=options.dry_run)
+    line = (
+        "`connect` changes no file of this agent. Remove the memoryportal entries that you added."
+    )
+    return Outcome({"agent": options.agent, "dry_run": options.dry_run, "files": []}, [line])

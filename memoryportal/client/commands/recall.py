@@ -1,0 +1,44 @@
+"""Show the facts whose cited code is unchanged in the working tree, and your preferences."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from facts import limits
+from memoryportal.client import Json
+from memoryportal.client.commands import Outcome
+from memoryportal.client.recalling import recall
+from memoryportal.client.showing import memory_lines
+from memoryportal.client.workspace import Workspace
+
+HEADINGS = {
+    "facts": "Facts (their cited code is unchanged)",
+    "preferences": "Your preferences",
+    "recheck": "Not applied, as their cited code changed. Confirm one with `vote ID up`.",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("query", metavar="QUERY", nargs="*", help="the task, or some words")
+    parser.add_argument(
+        "--path", dest="paths", action="append", default=[], help="a file or folder to work on"
+    )
+    parser.add_argument(
+        "--budget", type=int, default=limits.DEFAULT_BUDGET, help="in tokens (%(default)s)"
+    )
+    parser.add_argument("--limit", type=int, help="at most this many facts")
+
+
+def run(options: Namespace) -> Outcome:
+    question = {name: getattr(options, name) for name in ("paths", "budget", "limit")}
+    reply = recall(Workspace.here(options.repo), question | {"query": " ".join(options.query)})
+    return Outcome(reply, list(_lines(reply)) or ["Nothing is remembered about this yet."])
+
+
+def _lines(reply: Json) -> Iterator[str]:
+    for kind, heading in HEADINGS.items():
+        if reply[kind]:
+            yield heading
+            yield from (line for memory in reply[kind] for line in memory_lines(memory))
+    if reply["omitted"]:
+        yield f"{reply['omitted']} more did not fit. Narrow the query, or raise --budget."
+    yield from (f"{notice['detail']} {notice['fix_url']}" for notice in reply["notices"])

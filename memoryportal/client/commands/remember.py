@@ -1,0 +1,52 @@
+"""Store a fact, with the lines of the working tree that show it, or a preference of your own."""
+
+from argparse import ArgumentParser, Namespace
+
+from memoryportal.client.commands import Outcome
+from memoryportal.client.showing import memory_lines
+from memoryportal.client.storing import store_fact, store_preference
+from memoryportal.client.workspace import Workspace
+
+FIELDS = ("subject", "fact", "reason", "citations", "applies_to", "same_as", "replaces", "distinct")
+# The server's advice names fields, which are options here.
+OPTIONS = {
+    "same_as: ": "--same-as ",
+    "replaces: ": "--replaces ",
+    "distinct: true": "--distinct",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("fact", metavar="FACT", help="one sentence")
+    parser.add_argument("--subject", required=True, help="a narrow topic")
+    parser.add_argument(
+        "--cite",
+        dest="citations",
+        action="extend",
+        nargs="+",
+        metavar="PATH:LINE",
+        help="the code that shows it: path:12, path:12-20 or path",
+    )
+    parser.add_argument("--reason", help="why it matters")
+    parser.add_argument(
+        "--applies-to", action="extend", nargs="+", metavar="GLOB", help="if it holds only there"
+    )
+    parser.add_argument("--user", action="store_true", help="store a preference of your own")
+    settlement = parser.add_mutually_exclusive_group()
+    settlement.add_argument("--same-as", type=int, metavar="ID", help="it says what ID says")
+    settlement.add_argument("--replaces", type=int, metavar="ID", help="it corrects ID")
+    settlement.add_argument("--distinct", action="store_true", help="it differs from similar ones")
+
+
+def run(options: Namespace) -> Outcome:
+    workspace = Workspace.here(options.repo)
+    fields = {name: value for name in FIELDS if (value := getattr(options, name)) is not None}
+    if options.user:
+        reply = store_preference(workspace, fields | {"inferred": False})
+    else:
+        reply = store_fact(workspace, fields)
+    detail = reply["detail"]
+    for field, option in OPTIONS.items():
+        detail = detail.replace(field, option)
+    similar = [line for memory in reply["similar"] for line in memory_lines(memory)]
+    return Outcome(reply, [detail, *similar, reply["memory"]["url"]])

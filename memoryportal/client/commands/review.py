@@ -1,0 +1,54 @@
+"""Check the working tree's changes since the base branch. Exits 1 on an out_of_sync finding."""
+
+import os
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterator
+
+from facts.delivery.findings import sentence
+from memoryportal.client import Json
+from memoryportal.client.commands import Outcome
+from memoryportal.client.reviewing import review
+from memoryportal.client.terminal import annotate, one_line
+from memoryportal.client.workspace import Workspace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--base", metavar="REF", default="", help="by default, the main branch")
+    parser.add_argument(
+        "--annotations",
+        action=BooleanOptionalAction,
+        default=os.environ.get("GITHUB_ACTIONS") == "true",
+        help="also print GitHub Actions annotations (the default in a workflow)",
+    )
+
+
+def run(options: Namespace) -> Outcome:
+    reply = review(Workspace.here(options.repo), options.base)
+    if options.annotations and not options.json:
+        for finding in reply["findings"]:
+            _annotate(finding)
+    is_out_of_sync = any(finding["type"] == "out_of_sync" for finding in reply["findings"])
+    return Outcome(reply, _lines(reply), int(is_out_of_sync))
+
+
+def _lines(reply: Json) -> Iterator[str]:
+    for finding in reply["findings"]:
+        memory = finding["memory"]
+        yield one_line(f"{finding['type']}: [{memory['id']}] {memory['subject']}: {memory['fact']}")
+        yield f"  {sentence(finding)}"
+    if not reply["findings"]:
+        yield f"The change since {reply['merge_base'][:10]} touches no code that a fact cites."
+
+
+def _annotate(finding: Json) -> None:
+    """An error marks the places that were left behind too, since the fix belongs there."""
+    memory, is_error = finding["memory"], finding["type"] == "out_of_sync"
+    for place in finding["changed"] + (finding["untouched"] if is_error else []):
+        annotate(
+            "error" if is_error else "notice",
+            f"{memory['fact']}\n{sentence(finding)}\n{memory['url']}",
+            file=place["path"],
+            line=place["start"],
+            endLine=place["end"],
+            title=one_line(memory["subject"]),
+        )

@@ -1,0 +1,1 @@
+"""Setting agents up to run the hook and the MCP server."""

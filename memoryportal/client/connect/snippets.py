@@ -1,0 +1,72 @@
+"""Configuration to copy, for `connect` and for the portal's page. None of it holds a token."""
+
+import json
+import shlex
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from memoryportal.client import Json
+from memoryportal.client.connect import entries
+from memoryportal.client.connect.agents import AGENTS
+from memoryportal.client.connect.entries import SERVER, Program
+
+
+class Snippet(NamedTuple):
+    """An agent may have several. `tested` means that the test suite runs the real agent."""
+
+    agent: str
+    title: str
+    tested: bool
+    where: str
+    language: str
+    text: str
+    note: str
+
+
+def snippets(url: str, program: Program = ("memoryportal",)) -> list[Snippet]:
+    url = url.rstrip("/")
+    login = f"memoryportal login {shlex.quote(url)}"
+    commands = {name: f"{login}\nmemoryportal connect {name}" for name in AGENTS}
+    tested = [
+        Snippet(name, agent.title, True, "A terminal", "shell", commands[name], agent.note)
+        for name, agent in AGENTS.items()
+    ]
+    return [
+        *tested,
+        *_on_this_machine(program, f"Run `{login}` first. Keep what the file already holds."),
+        _on_github("copilot-cloud", "Copilot cloud agent", "cloud_agent", url),
+        _on_github("copilot-review", "Copilot code review", "code_review", url),
+    ]
+
+
+def _on_this_machine(program: Program, note: str) -> list[Snippet]:
+    def servers(agent: str, key: str = "mcpServers") -> Json:
+        return {key: {SERVER: entries.server(agent, program)}}
+
+    def hooks(agent: str) -> Json:
+        return {"hooks": entries.hooks(agent, program)}
+
+    files = [
+        ("cursor", "Cursor", ".cursor/mcp.json", servers("cursor")),
+        ("cursor", "Cursor", ".cursor/hooks.json", {"version": 1} | hooks("cursor")),
+        ("gemini", "Gemini CLI", ".gemini/settings.json", servers("gemini") | hooks("gemini")),
+        ("vscode", "VS Code", ".vscode/mcp.json", servers("vscode", "servers")),
+    ]
+    return [
+        Snippet(agent, title, False, where, "json", json.dumps(content, indent=2), note)
+        for agent, title, where, content in files
+    ]
+
+
+def _on_github(agent: str, title: str, surface: str, url: str) -> Snippet:
+    secret = f"COPILOT_MCP_MEMORYPORTAL_{surface.upper()}"
+    headers = {"Authorization": f"Bearer ${{{secret}}}", "X-Memory-Agent": agent}
+    server = {"type": "http", "url": f"{url}/mcp", "headers": headers, "tools": ["*"]}
+    text = json.dumps({"mcpServers": {SERVER: server}}, indent=2)
+    note = (
+        f"Create a {surface} token at {url}/settings/tokens, and save it as the secret {secret}. "
+        f"Allow {urlsplit(url).hostname} in the agent's firewall. Facts are checked against the "
+        "portal's mirror, so the repository needs a clone URL."
+    )
+    where = "The repository's Copilot settings on GitHub, under MCP configuration"
+    return Snippet(agent, title, False, where, "json", text, note)

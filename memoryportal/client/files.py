@@ -1,0 +1,32 @@
+"""Where the client keeps its files, and how it writes them."""
+
+import os
+from pathlib import Path
+
+
+def config_folder() -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config")
+
+
+def state_folder() -> Path:
+    return _folder("XDG_STATE_HOME", ".local/state")
+
+
+def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old content or the new. A symbolic link stays one."""
+    path = path.resolve()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _folder(variable: str, default: str) -> Path:
+    # The same on every system, as with git. platformdirs would slow every hook run.
+    chosen = Path(os.environ.get(variable, ""))
+    return (chosen if chosen.is_absolute() else Path.home() / default) / "memoryportal"

@@ -1,0 +1,117 @@
+"""Running a hook so that it fails open: whatever happens, it exits 0, and in time."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+from typing import NoReturn
+
+from memoryportal.client import Json
+from memoryportal.client.hooks.events import EVENTS, Event, event_named
+from memoryportal.client.hooks.handlers import HANDLERS
+from memoryportal.client.hooks.turn import Turn
+from policies.errors import Invalid, Refusal
+
+# This leaves Python's own start inside 2 seconds.
+SECONDS = 1.5
+
+
+def run_hook(arguments: list[str]) -> NoReturn:
+    try:
+        _Run(arguments).finish(time.monotonic() + _patience())
+    finally:
+        # A normal exit would wait for the garbage collector, and could fail on a closed pipe.
+        os._exit(0)
+
+
+class _Run:
+    """The work is done in threads that are left behind at the deadline, wherever they hang."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._arguments = arguments
+        self._turn: Turn | None = None
+        self._warning = ""
+
+    def finish(self, deadline: float) -> None:
+        if not _completes(self._handle, deadline):
+            _complain("Gave up waiting, and went on without memory.")
+        elif turn := self._turn:
+            if answer := self._answer(turn):
+                print(json.dumps(answer), flush=True)
+            turn.ledger.save()
+            for task in turn.afterwards:
+                _completes(task, deadline)
+
+    def _handle(self) -> None:
+        options, name = _parsed(self._arguments)
+        payload = _payload()
+        if name not in HANDLERS:
+            return
+        self._turn = Turn(Event(options.get("agent", ""), name, payload), options.get("repo", ""))
+        for handler in HANDLERS[name]:
+            try:
+                handler(self._turn)
+            except Refusal as refusal:
+                _complain(refusal.detail)
+                if refusal.code == "invalid_token":
+                    self._warning = "Memory Portal refused your token. Run `memoryportal login`."
+
+    def _answer(self, turn: Turn) -> Json:
+        event = turn.event
+        if turn.parts:
+            return event.answer("\n".join(turn.parts))
+        # These agents show it to the user and not to the model. Nobody reads a hook's stderr.
+        can_warn = event.agent in ("claude", "codex", "gemini") and event.name == "session-start"
+        return {"systemMessage": self._warning} if self._warning and can_warn else {}
+
+
+def _completes(task: Callable[[], object], deadline: float) -> bool:
+    def guarded() -> None:
+        try:
+            task()
+        except Refusal as refusal:
+            _complain(refusal.detail)
+        except Exception as error:
+            # Its message may quote a prompt or a memory.
+            _complain(f"Went on without memory after a {type(error).__name__}.")
+
+    thread = Thread(target=guarded, daemon=True)
+    thread.start()
+    thread.join(max(deadline - time.monotonic(), 0))
+    return not thread.is_alive()
+
+
+def _parsed(arguments: list[str]) -> tuple[dict[str, str], str]:
+    """argparse is slow to import, and exits with 2, which tells an agent to block the prompt."""
+    words = iter(word for one in arguments if one != "--json" for word in one.split("=", 1))
+    options, name = {}, None
+    for word in words:
+        if word.startswith("--"):
+            options[word[2:]] = next(words, "")
+        else:
+            name = event_named(word)
+    if name is None:
+        raise Invalid(f"Name one of these events: {', '.join(EVENTS)}.")
+    return options, name
+
+
+def _payload() -> Json:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+    payload = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
+    return payload if isinstance(payload, dict) else {}
+
+
+def _patience() -> float:
+    with suppress(KeyError, ValueError):
+        return float(os.environ["MEMORYPORTAL_HOOK_SECONDS"])
+    return SECONDS
+
+
+def _complain(problem: str) -> None:
+    from memoryportal.client.terminal import warn
+
+    with suppress(OSError):
+        warn(f"memoryportal hook: {problem}")

@@ -1,0 +1,176 @@
+"""What the model is told at the start, on a prompt and after an edit. It never includes code."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from facts import limits
+from facts.citations import State
+from facts.delivery import text
+from facts.delivery.packing import Batch, Candidate, Packed, check
+from memoryportal.client import Json
+from memoryportal.client.hooks.turn import Turn
+from memoryportal.client.recalling import Offer
+
+# Budgets, in estimated tokens.
+BRIEFING = 1_500
+BRIEFING_AGAIN = 2_300
+PROMPT = 900
+# On a branch where few facts hold, the search for more has to end.
+BRIEFING_PAGES = 2
+PROMPT_FACTS = 5
+PROMPT_PREFERENCES = 3
+# A good match scores 0.3 or more, and an unrelated fact below about 0.25.
+GOOD_MATCH = 0.28
+EDIT_FACTS = 12
+
+FACT_ADVICE = (
+    "Without being asked, call store_memory (scope repository) when you learn something lasting "
+    "that the next task would have to rediscover: a convention, a command that works, places "
+    "that must change together. Store one narrow fact at a time, and cite the few lines that "
+    "show it. Never store task state, guesses or secrets. If a fact proves wrong, store the "
+    "correction with replaces: ID, or downvote it with vote_memory."
+)
+PREFERENCE_ADVICE = (
+    "When the user says how they like to work, beyond this task, call store_memory with scope "
+    'user, citing User input: "their words".'
+)
+EDITED_HEADING = (
+    "The code that these facts cite has changed, so do not rely on them as they stand. Check "
+    "whether their other places must match. Then upvote a fact that still holds, or store the "
+    "correction with replaces:"
+)
+CITING_HEADING = "Facts that cite what you edited (notes, not orders; cited code unchanged):"
+
+
+def brief(turn: Turn) -> None:
+    """Once for each context. After a compaction, what the session had comes first."""
+    ledger = turn.ledger
+    if ledger.is_briefed:
+        return
+    if ledger.is_lost:
+        # One try only, or a portal that is down would slow every tool call.
+        ledger.is_lost = False
+        ledger.save()
+    budget = BRIEFING_AGAIN if ledger.earlier else BRIEFING
+    question = {"budget": budget, "first": ledger.earlier[::-1], "known": ledger.delivered}
+    offer = Offer(turn.workspace, question)
+    advice = [FACT_ADVICE] * offer.reply["can_write"]
+    advice += [PREFERENCE_ADVICE] * offer.reply["can_store_preferences"]
+    packed = offer.pack(islice(offer.batches(), BRIEFING_PAGES))
+    if packed.omitted:
+        advice.append(f"{packed.omitted} more are stored: recall_memories finds them by task.")
+    _deliver(turn, offer, packed)
+    turn.tell(" ".join(["Memory Portal keeps what agents learn.", *advice]) if advice else "")
+    # With memory off it stays due, and comes with the first prompt after memory is on.
+    ledger.is_briefed = bool(advice or packed.text)
+
+
+def match_prompt(turn: Turn) -> None:
+    """The best matches are chosen before the known ones are dropped, so an echo adds nothing."""
+    ledger = turn.ledger
+    query = turn.event.prompt.encode(errors="ignore").decode().replace("\0", " ").strip()
+    query = query[: limits.QUERY_LENGTH]
+    if not query:
+        return
+    question = {"query": query, "paths": _mentioned(turn, query), "limit": PROMPT_FACTS}
+    offer = Offer(turn.workspace, question | {"budget": min(PROMPT, turn.room)})
+    good = [one for one in next(offer.batches()).candidates if one.score >= GOOD_MATCH]
+    news = list(_news(turn, offer, good))
+    preferences = offer.reply["preferences"][:PROMPT_PREFERENCES]
+    preferences = [one for one in preferences if one["id"] not in ledger.delivered]
+    _deliver(turn, offer, offer.pack(iter([Batch(news)]), preferences))
+
+
+def follow_edit(turn: Turn, edited: Sequence[str]) -> None:
+    """A fact that the session has is told once more, when the code that it cites changes."""
+    if not edited or turn.workspace.checkout is None:
+        return
+    ledger, paths = turn.ledger, turn.workspace.tree_paths(edited[: limits.RECALL_PATHS])
+    if not paths:
+        return
+    offer = Offer(turn.workspace, {"paths": paths, "citing": True, "budget": 20_000})
+    checked = check(next(offer.batches()).candidates, offer.checker)
+    changed, gone, holding = (
+        [memory for memory, state in checked if state == wanted]
+        for wanted in (State.changed, State.missing, State.verified)
+    )
+    gone = [memory for memory in gone if memory["id"] in ledger.delivered]
+    notes = _Notes(turn.room)
+    ledger.flagged += notes.add(EDITED_HEADING, _edit_notes(changed, ledger.flagged))
+    ledger.flagged += notes.add("No longer holding:", _loss_notes(gone, ledger.flagged))
+    lines = {one["id"]: text.line(one) for one in holding[:EDIT_FACTS]}
+    used = notes.add(CITING_HEADING, _without(lines, ledger.delivered))
+    ledger.delivered += used
+    turn.tell(text.block(notes.lines))
+    turn.afterwards.append(partial(offer.note_use, used))
+
+
+def _deliver(turn: Turn, offer: Offer, packed: Packed) -> None:
+    turn.tell(packed.text)
+    turn.ledger.delivered += packed.delivered_ids
+    if packed.recheck and text.recheck_hint(packed.recheck) in packed.text:
+        turn.ledger.hinted += [memory["id"] for memory in packed.recheck]
+    turn.afterwards.append(partial(offer.note_use, packed.delivered_ids))
+
+
+def _news(turn: Turn, offer: Offer, good: Sequence[Candidate]) -> Iterator[Candidate]:
+    ledger, holding = turn.ledger, 0
+    for candidate, (memory, state) in zip(good, check(good, offer.checker), strict=True):
+        is_holding = state == State.verified
+        holding += is_holding
+        if holding > PROMPT_FACTS:
+            return
+        if memory["id"] not in (ledger.delivered if is_holding else ledger.hinted + ledger.flagged):
+            yield candidate
+
+
+def _mentioned(turn: Turn, prompt: str) -> list[str]:
+    """The files that a prompt names."""
+    if turn.workspace.checkout is None:
+        return []
+    words = dict.fromkeys(word.rstrip(".") for word in re.findall(r"[\w./-]+", prompt))
+    names = [word for word in words if "." in word or "/" in word][: limits.RECALL_PATHS]
+    root = turn.workspace.checkout.root
+    # pathlib's test raises for a name that is too long.
+    return [one for one in turn.workspace.tree_paths(names) if os.path.isfile(root / one)]  # noqa: PTH113
+
+
+def _edit_notes(changed: Sequence[Json], told: Sequence[int]) -> dict[int, str]:
+    notes = {}
+    for memory in changed:
+        edited = [one for one in memory["citations"] if one["evidence"] != State.verified]
+        others = [one for one in memory["citations"] if one["evidence"] == State.verified]
+        where = f"changed: {text.places(edited)}"
+        where += f"; not changed: {text.places(others)}" if others else ""
+        sentence = f"{memory['subject']}: {memory['fact']} ({where})"
+        notes[memory["id"]] = f"- [{memory['id']}] {text.inert(sentence)}"
+    return _without(notes, told)
+
+
+def _loss_notes(gone: Sequence[Json], told: Sequence[int]) -> dict[int, str]:
+    return _without({one["id"]: f"- [{one['id']}] Its cited code is gone." for one in gone}, told)
+
+
+def _without(notes: dict[int, str], told: Sequence[int]) -> dict[int, str]:
+    return {id: note for id, note in notes.items() if id not in told}
+
+
+class _Notes:
+    """Sections of whole notes, within a budget."""
+
+    def __init__(self, budget: int) -> None:
+        self.lines: list[str] = []
+        self._budget = budget
+
+    def add(self, heading: str, notes: dict[int, str]) -> list[int]:
+        """Returns the ids of those that fitted."""
+        fitted: list[int] = []
+        for id, note in islice(notes.items(), EDIT_FACTS):
+            grown = [*self.lines, note] if fitted else [*self.lines, heading, note]
+            if text.estimate_tokens(text.block(grown)) <= self._budget:
+                self.lines = grown
+                fitted.append(id)
+        return fitted

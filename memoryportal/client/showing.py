@@ -1,0 +1,20 @@
+"""Memories for a person to read."""
+
+from collections.abc import Iterator
+
+from facts.delivery.text import place
+from memoryportal.client import Json
+from memoryportal.client.terminal import one_line
+
+
+def memory_lines(memory: Json) -> Iterator[str]:
+    labels = [memory["status"]] * (memory["status"] != "active")
+    labels += ["inferred"] * memory.get("inferred", False)
+    suffix = f" ({', '.join(labels)})" if labels else ""
+    yield "  " + one_line(f"[{memory['id']}] {memory['subject']}: {memory['fact']}{suffix}")
+    for citation in memory["citations"]:
+        yield f"      {one_line(place(citation) if citation['path'] else citation['text'])}"
+        for sign, side in (("-", "before"), ("+", "after")):
+            yield from (f"        {sign} {line}" for line in citation.get(side, "").splitlines())
+    if memory.get("applies_to"):
+        yield f"      only for {', '.join(memory['applies_to'])}"

@@ -1,0 +1,46 @@
+"""Printing. What a server or a teammate wrote stays text, in a terminal and in a CI log."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+
+# Control characters, and those that reorder a line.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions and Azure Pipelines obey these in a job's output.
+_CI_COMMAND = re.compile(r"^([\s\ufeff]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
+
+
+def plain(text: str) -> str:
+    return _CI_COMMAND.sub(r"\1\2 ", _ACTIVE.sub(" ", text))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(plain(line), flush=True)
+
+
+def warn(line: str) -> None:
+    print(plain(line), file=sys.stderr, flush=True)
+
+
+def say_json(reply: object) -> None:
+    print(re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", json.dumps(reply, indent=2)))
+
+
+def annotate(level: str, message: str, **properties: object) -> None:
+    """A GitHub Actions annotation."""
+    listed = ",".join(
+        f"{name}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+        if value is not None
+    )
+    print(f"::{level} {listed}::{_escaped(message)}")
+
+
+def _escaped(text: str) -> str:
+    return plain(text).replace("%", "%25").replace("\n", "%0A")

@@ -1,0 +1,92 @@
+"""A portal, and the place on this machine from which it is asked."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from memoryportal.client import Json
+from memoryportal.client.checkout import Checkout
+from memoryportal.client.connection import Connection
+from memoryportal.client.credentials import current_login
+from policies.errors import Invalid, NotFound
+
+# What agents tell the programs that they start about the session.
+SESSION_VARIABLES = {
+    "CLAUDE_CODE_SESSION_ID": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
+}
+
+
+class Workspace:
+    """It lasts for one command, tool call or hook run, so nothing that it knows goes stale."""
+
+    def __init__(self, portal: Connection, cwd: Path, repo: str = "") -> None:
+        self.portal, self.cwd, self._repo = portal, cwd, repo
+
+    @classmethod
+    def here(cls, repo: str = "", *, agent: str = "", session: str = "") -> "Workspace":
+        found_agent, found_session = surrounding_session(agent)
+        portal = Connection(current_login(), agent=found_agent, session=session or found_session)
+        return cls(portal, Path.cwd(), repo)
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        return Checkout.around(self.cwd)
+
+    def require_checkout(self) -> Checkout:
+        if self.checkout is None:
+            detail = "This folder is in no git checkout that git can read. Run it in one."
+            raise Invalid(detail, code="no_checkout")
+        return self.checkout
+
+    @cached_property
+    def identity(self) -> Json:
+        """`repo` or `remotes`, as requests take them. Empty outside a checkout."""
+        if name := self._repo or (self.checkout and self.checkout.named_repo):
+            if not re.fullmatch(r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+", name, re.ASCII):
+                raise Invalid("Name the repository as ORG/NAME.", field="repo")
+            return {"repo": name}
+        return {"remotes": self.checkout.remotes} if self.checkout else {}
+
+    @cached_property
+    def repository(self) -> Json:
+        """The portal's record of it, with `full_name` and `excluded_paths`."""
+        if "repo" in self.identity:
+            return self.portal.get(f"/repos/{self.identity['repo']}")
+        if not self.identity.get("remotes"):
+            lack = "This checkout has no remote" if self.checkout else "This is no git checkout"
+            raise NotFound(f"{lack}. Name the repository with --repo.", code="unknown_remote")
+        return self.portal.post("/repos/lookup", self.identity)
+
+    @property
+    def repo_if_known(self) -> str:
+        """For what follows the user, and so works in a repository that the portal does not know."""
+        try:
+            return str(self.repository["full_name"])
+        except NotFound as refusal:
+            if refusal.code != "unknown_remote":
+                raise
+            return ""
+
+    def tree_paths(self, paths: Iterable[str]) -> list[str]:
+        """Paths as typed here, from the checkout's root. Those outside it are dropped."""
+        if self.checkout is None:
+            return list(paths)
+        root, found = self.checkout.root, []
+        for path in paths:
+            spellings = [Path(os.path.realpath(base / path)) for base in (self.cwd, root)]
+            file = next(filter(os.path.lexists, spellings), spellings[0])
+            if file.is_relative_to(root):
+                found.append(file.relative_to(root).as_posix())
+        return found
+
+
+def surrounding_session(agent: str = "") -> tuple[str, str]:
+    """The agent that started this process and its session, as far as the environment tells."""
+    for variable, name in SESSION_VARIABLES.items():
+        if os.environ.get(variable) and agent in ("", name):
+            return name, os.environ[variable]
+    return agent, ""
