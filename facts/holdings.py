@@ -9,6 +9,7 @@ from django.utils import timezone
 from audit.chain import audited
 from facts.actions.expiry import expire_memories
 from facts.actions.preferences import erase_preferences
+from facts.exchange.writing import preference_lines
 from facts.models import Memory, MemoryKind
 from facts.models.memory import MemoryQuerySet
 from policies.actors import Actor
@@ -34,7 +35,7 @@ class MemoryHolding:
         return self._own(user).live().count()
 
     def export_own(self, user: User) -> Iterator[Mapping[str, object]]:
-        return iter(())
+        return preference_lines(self._own(user).live())
 
     def erase_own(self, actor: Actor) -> int:
         with audited():

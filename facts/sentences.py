@@ -38,6 +38,8 @@ SENTENCES = {
         "{count:unused memory|unused memories} of {user} expired",
         "{count:unused memory|unused memories} expired in {place}",
     ),
+    "user.export": "{actor} exported all their data",
+    "user.erase": "{actor} erased their data",
     "mirror.update": "{actor} changed the mirror settings of {repo}",
     "mirror.delete": "{actor} removed the mirror of {repo}",
 }

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from facts.api import agents, facts, preferences, repositories
+from facts.api import agents, exchange, facts, preferences, repositories
 
 REPO = "repos/<org>/<repo>"
 
@@ -29,4 +29,10 @@ urlpatterns = [
     path("user/preferences/<int:id>/restore", preferences.Restoration.as_view()),
     path("orgs/<org>/preferences", preferences.BilledPreferences.as_view()),
     path("enterprises/<enterprise>/preferences", preferences.BilledPreferences.as_view()),
+    path("enterprises/<enterprise>/preferences/export", exchange.BilledPreferencesExport.as_view()),
+    path("orgs/<org>/preferences/export", exchange.BilledPreferencesExport.as_view()),
+    path("user/preferences/export", exchange.OwnPreferencesExport.as_view()),
+    path(f"{REPO}/facts/export", exchange.FactsExport.as_view()),
+    path("user/export", exchange.OwnDataExport.as_view()),
+    path("user/data", exchange.OwnData.as_view()),
 ]

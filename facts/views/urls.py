@@ -1,3 +1,6 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", include("facts.views.exchange")),
+    path("", include("facts.views.overviews.urls")),
+]

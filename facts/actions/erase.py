@@ -1,0 +1,60 @@
+"""Erasing all that is one user's, at their own request."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from audit.chain import audited
+from audit.logs import events_in
+from audit.models import Event
+from facts.exchange import own_data
+from policies.actors import Actor
+from policies.errors import NotFound
+from policies.events import log_event
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """A preview, or with `event` the receipt."""
+
+    counts: dict[str, int]
+    shared_facts: int
+    event: int | None = None
+    erased_at: datetime | None = None
+
+    @property
+    def statement(self) -> str:
+        if not self.shared_facts:
+            return "You are the author of no shared fact."
+        facts = "1 shared fact" if self.shared_facts == 1 else f"{self.shared_facts:,} shared facts"
+        return (
+            f"You are the author of {facts}. Shared facts belong to their repository and are not "
+            "erased: they stay, under your name, until they expire or a repository admin deletes "
+            "them. An admin can withdraw all of yours at once."
+        )
+
+
+def preview_erasure(*, actor: Actor) -> Erasure:
+    actor.require_person()
+    return Erasure(own_data.counts(actor.user), own_data.authored_facts(actor.user))
+
+
+def erase_own_data(*, actor: Actor) -> Erasure:
+    """The account, its roles, tokens and settings stay. So does the log, which has no text."""
+    actor.require_person()
+    with audited():
+        counts = {part.name: part.erase_own(actor) for part in own_data.parts()}
+        shared = own_data.authored_facts(actor.user)
+        event = log_event(actor, "user.erase", user=actor.user, counts=counts, shared_facts=shared)
+    return _receipt(event)
+
+
+def receipt_of(*, actor: Actor, event: int) -> Erasure:
+    actor.require_person()
+    own = events_in(actor.user.log).filter(action="user.erase")
+    if found := own.filter(pk=event).first():
+        return _receipt(found)
+    raise NotFound("No such receipt. Your audit log lists each erasure.")
+
+
+def _receipt(event: Event) -> Erasure:
+    return Erasure(event.data["counts"], event.data["shared_facts"], event.id, event.created_at)

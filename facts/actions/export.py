@@ -1,0 +1,122 @@
+"""Exports. Each commits its event first, then streams the memories that the event counted."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+
+from django.db.models import Max
+from django.utils import timezone
+
+from audit.chain import audited
+from facts import access
+from facts.actions import steps
+from facts.actions.preferences import affected_by
+from facts.exchange import own_data
+from facts.exchange.markdown import markdown_lines
+from facts.exchange.writing import fact_lines, json_lines, preference_lines
+from facts.mirrors.reading import code_at
+from facts.models import Status
+from facts.models.memory import MemoryQuerySet
+from policies.access import require
+from policies.actions.audit_log import Export
+from policies.actors import Actor
+from policies.errors import Invalid
+from policies.events import log_event
+from policies.models import Enterprise, Organization, Repository, User
+from policies.vocabulary import Right
+
+FORMATS = {"jsonl": "application/x-ndjson", "markdown": "text/markdown; charset=utf-8"}
+LINES_IN_A_CHUNK = 100
+
+
+def billed_preferences(
+    actor: Actor, tenant: Enterprise | Organization, user: User | None
+) -> MemoryQuerySet:
+    preferences = access.governed_preferences(actor, tenant).live()
+    return preferences.filter(owner=user) if user else preferences
+
+
+def own_preferences(actor: Actor) -> MemoryQuerySet:
+    actor.require_person()
+    return access.own_preferences(actor)
+
+
+def exportable_facts(
+    actor: Actor, repository: Repository, ids: Collection[int] | None, format: str = "jsonl"
+) -> MemoryQuerySet:
+    """All facts, or the chosen ones. Markdown goes straight to agents, so it takes active ones."""
+    require(actor, repository, Right.CURATE_FACTS)
+    if format not in FORMATS:
+        raise Invalid(f"format: choose one of {', '.join(FORMATS)}.", field="format")
+    facts = access.live_facts(repository)
+    if ids is not None:
+        facts = facts.filter(pk__in=ids)
+        if facts.count() != len(set(ids)):
+            raise access.no_such_memory()
+    facts = facts.exclude(pk__in=access.excluded_ids(repository))
+    return facts.filter(status=Status.ACTIVE) if format == "markdown" else facts
+
+
+def export_billed_preferences(
+    *, actor: Actor, tenant: Enterprise | Organization, user: User | None = None
+) -> Export:
+    """One user's, also after they have left, or everyone's."""
+    with audited():
+        preferences = _so_far(billed_preferences(actor, tenant, user))
+        affected, counted = affected_by(preferences), _counted(preferences)
+        log_event(actor, "preference.export", at=tenant, user=user, also=affected, **counted)
+    name = f"preferences-{tenant}-{user}" if user else f"preferences-{tenant}"
+    return _file(name, json_lines(preference_lines(preferences)))
+
+
+def export_own_preferences(*, actor: Actor) -> Export:
+    with audited():
+        preferences = _so_far(own_preferences(actor))
+        _log_own(actor, preferences)
+    return _file(f"preferences-{actor.user}", json_lines(preference_lines(preferences)))
+
+
+def export_own_data(*, actor: Actor) -> Export:
+    with audited():
+        _log_own(actor, own_preferences(actor))
+        log_event(actor, "user.export", user=actor.user, counts=own_data.counts(actor.user))
+    objects = chain.from_iterable(part.export_own(actor.user) for part in own_data.parts())
+    return _file(f"data-{actor.user}", json_lines(objects))
+
+
+def export_facts(
+    *,
+    actor: Actor,
+    repository: Repository,
+    format: str = "jsonl",
+    ids: Collection[int] | None = None,
+) -> Export:
+    facts = _so_far(exportable_facts(actor, repository, ids, format))
+    objects = fact_lines(code_at(repository), facts)
+    with audited():
+        log_event(actor, "fact.export", at=repository, format=format, **_counted(facts))
+    lines = json_lines(objects) if format == "jsonl" else markdown_lines(str(repository), objects)
+    return _file(f"facts-{repository.organization.slug}-{repository.name}", lines, format)
+
+
+def _log_own(actor: Actor, preferences: MemoryQuerySet) -> None:
+    """One event for each billing entity, so that none learns of the others."""
+    for id in set(preferences.values_list("organization", flat=True)) or {None}:
+        at = Organization.objects.filter(pk=id).first() if id else None
+        counted = _counted(preferences.filter(organization=id))
+        log_event(actor, "preference.export", at=at, user=actor.user, **counted)
+
+
+def _so_far(memories: MemoryQuerySet) -> MemoryQuerySet:
+    """What is stored during the download is not in the event, so it is not in the file."""
+    return memories.filter(pk__lte=memories.aggregate(last=Max("pk"))["last"] or 0)
+
+
+def _counted(memories: MemoryQuerySet) -> dict[str, object]:
+    ids = memories.order_by("pk").values_list("pk", flat=True)[: steps.IDS_IN_AN_EVENT]
+    return {"ids": list(ids), "count": memories.count()}
+
+
+def _file(name: str, lines: Iterator[str], format: str = "jsonl") -> Export:
+    filename = f"{name}-{timezone.now():%Y-%m-%d}.{'md' if format == 'markdown' else format}"
+    chunks = iter(lambda: "".join(islice(lines, LINES_IN_A_CHUNK)).encode(), b"")
+    return Export(filename, FORMATS[format], chunks)

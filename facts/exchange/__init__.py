@@ -1,0 +1,1 @@
+"""Moving memory in and out. `reading` and `digests` also run in the client, without Django."""

@@ -1,0 +1,108 @@
+"""Memories as the lines of an export, read in batches by id so that no cursor stays open."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from django.db.models import QuerySet
+
+from facts.citations import Citation, Evidence, Location, State
+from facts.delivery.checking import Checker, Finding, Json, Proof
+from facts.exchange.digests import anchor_of
+from facts.mirrors.reading import Code
+from facts.models import Memory
+from facts.presenting import proofs_of
+from policies.errors import Unavailable
+from policies.links import absolute
+from policies.models import Repository
+
+VERSION = 1
+READ_AT_ONCE = 500
+# JSON allows these in a string, but many readers end a line at them.
+_LINE_BREAKS = {ord(character): f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
+
+
+def json_lines(objects: Iterable[Mapping[str, object]]) -> Iterator[str]:
+    for one in objects:
+        line = json.dumps(one, ensure_ascii=False, separators=(",", ":"), default=str)
+        yield line.translate(_LINE_BREAKS) + "\n"
+
+
+def in_batches(memories: QuerySet[Memory]) -> Iterator[list[Memory]]:
+    rows, last = memories.select_related("author", "owner", "organization").order_by("pk"), 0
+    while batch := list(rows.filter(pk__gt=last)[:READ_AT_ONCE]):
+        yield batch
+        last = batch[-1].pk
+
+
+def preference_lines(preferences: QuerySet[Memory]) -> Iterator[Json]:
+    for batch in in_batches(preferences):
+        for memory in batch:
+            yield _line(memory, {"type": "user"}, []) | {"inferred": memory.inferred}
+
+
+def fact_lines(code: Code, facts: QuerySet[Memory]) -> Iterator[Json]:
+    """Each by the evidence that stands best on the default branch, and at today's places."""
+    scope = {"type": "repository", "repository": _identity(code.repository)}
+    for batch in in_batches(facts):
+        proofs = proofs_of([fact.pk for fact in batch])
+        findings = _findings(code, [proofs[fact.pk] for fact in batch])
+        for fact, finding in zip(batch, findings, strict=True):
+            yield _line(fact, scope, _places(fact, finding)) | {"applies_to": fact.applies_to}
+
+
+def _line(memory: Memory, scope: Json, places: list[Json]) -> Json:
+    user = memory.owner or memory.author
+    return {
+        "type": "memory",
+        "version": VERSION,
+        "scope": scope,
+        "subject": memory.subject,
+        "fact": memory.fact,
+        "reason": memory.reason,
+        "citations": places + [{"type": "text", "text": quote} for quote in memory.quotes],
+        "id": memory.pk,
+        "status": memory.status,
+        "holds": memory.holds,
+        "user": user and user.username,
+        "billing_entity": memory.organization and memory.organization.slug,
+        "created_at": memory.created_at.isoformat(),
+        "last_used_at": memory.last_used_at.isoformat(),
+    }
+
+
+def _identity(repository: Repository) -> Json:
+    remote = repository.remotes.order_by("pk").first()
+    host = remote.identity.partition("/")[0] if remote else ""
+    return {
+        "host": host or urlsplit(absolute("")).hostname,
+        "owner": repository.organization.slug,
+        "name": repository.name,
+    }
+
+
+def _findings(code: Code, facts: Sequence[Sequence[Proof]]) -> list[Finding]:
+    # An export does not depend on git: with no code to read, the newest evidence stands.
+    with suppress(Unavailable), code.tree() as tree:
+        if tree:
+            return Checker(tree).findings(facts)
+    return [Finding(State.unchecked, proofs[0] if proofs else None) for proofs in facts]
+
+
+def _places(fact: Memory, finding: Finding) -> list[Json]:
+    if finding.proof is None:
+        return [_place(Citation(**place)) for place in fact.citations]
+    evidence = finding.proof.evidence
+    places = finding.locations if finding.state == State.verified else evidence
+    return [_place(place) | _marks(item) for place, item in zip(places, evidence, strict=True)]
+
+
+def _place(place: Citation | Evidence | Location) -> Json:
+    lines = {"lineStart": place.start, "lineEnd": place.end} if place.start else {}
+    return {"type": "file", "path": place.path, **lines}
+
+
+def _marks(evidence: Evidence) -> Json:
+    anchor = anchor_of(evidence)
+    return {"digest": evidence.digest} | ({"anchor": "{:06x}+{}".format(*anchor)} if anchor else {})

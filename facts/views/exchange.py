@@ -1,0 +1,138 @@
+"""The pages that ask before an export."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.http.response import HttpResponseBase
+from django.template.defaultfilters import pluralize
+from django.urls import path
+
+from facts.actions import export
+from facts.exchange.queries import FactsExportQuery, NoQuery, UserQuery
+from policies.forms.rendering import described
+from policies.models import Enterprise, Organization, Repository
+from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
+from policies.vocabulary import Right
+
+FORMATS = [
+    ("jsonl", described("JSONL", "With status and digests, to keep or to import elsewhere.")),
+    ("markdown", described("Markdown", "Active facts for AGENTS.md, where nothing checks them.")),
+]
+
+
+class ExportPage(RecentSignIn, ConfirmPage):
+    """Shows the count, and answers the confirmation with the file."""
+
+
+class BilledPreferencesExport(ExportPage, LevelPage):
+    right = Right.GOVERN_PREFERENCES
+
+    def prepare(self) -> None:
+        super().prepare()
+        posted = QueryDict(mutable=True)
+        posted.setlist("user", self.request.POST.getlist("user"))
+        self.user = UserQuery.user_in(posted if "user" in self.request.POST else self.request.GET)
+
+    @property
+    def tenant(self) -> Enterprise | Organization:
+        assert not isinstance(self.level, Repository)
+        return self.level
+
+    def question(self) -> Question:
+        count = export.billed_preferences(self.actor, self.tenant, self.user).count()
+        whose = f"Those of {self.user}" if self.user else "Everyone's"
+        return Question(
+            title="Export preferences",
+            text=f"{whose} that are billed to {self.level}, as JSONL. The export shows in the "
+            "audit log, and in the own log of each person in it.",
+            button="Download",
+            cancel_url=self.url("/preferences"),
+            count=count,
+            noun=f"preference{pluralize(count)}",
+            danger=False,
+        )
+
+    def perform(self) -> HttpResponseBase:
+        return export.export_billed_preferences(
+            actor=self.actor, tenant=self.tenant, user=self.user
+        ).as_response()
+
+
+class OwnPreferencesExport(ExportPage):
+    def prepare(self) -> None:
+        NoQuery.of(self.request.GET)
+
+    def question(self) -> Question:
+        count = export.own_preferences(self.actor).count()
+        return Question(
+            title="Export your preferences",
+            text="As JSONL, whichever organization they are billed to.",
+            button="Download",
+            cancel_url="/settings/preferences",
+            count=count,
+            noun=f"preference{pluralize(count)}",
+            danger=False,
+        )
+
+    def perform(self) -> HttpResponseBase:
+        return export.export_own_preferences(actor=self.actor).as_response()
+
+
+class FactsExportForm(forms.Form):
+    format = forms.ChoiceField(choices=FORMATS, widget=forms.RadioSelect)
+    # Says that no row is ticked on purpose.
+    linked = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+
+class FactsExport(ExportPage, LevelPage):
+    """Reached by a link, with the query that REST takes, or by posting ticked rows."""
+
+    right = Right.CURATE_FACTS
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.asked = FactsExportQuery.of(self.request.GET)
+
+    @property
+    def is_linked(self) -> bool:
+        return self.request.method != "POST" or self.submitted.get("linked") == "True"
+
+    @property
+    def ids(self) -> list[int] | None:
+        return self.asked.get("ids") if self.is_linked else self.selected_ids()
+
+    def get_form(self, data: QueryDict | None) -> FactsExportForm:
+        format = self.submitted.get("format", self.asked["format"])
+        return FactsExportForm(data, initial={"format": format, "linked": self.is_linked})
+
+    def count(self, format: str) -> int:
+        return export.exportable_facts(self.actor, self.repository, self.ids, format).count()
+
+    def question(self) -> Question:
+        count, active = self.count("jsonl"), self.count("markdown")
+        markdown = f" Markdown takes only the active ones: {active:,}." if active < count else ""
+        return Question(
+            title="Export facts",
+            text=f"Facts under content exclusion are left out.{markdown} The export shows in the "
+            "audit log.",
+            button="Download",
+            cancel_url=self.url("/facts"),
+            count=count,
+            noun=f"fact{pluralize(count)}",
+            danger=False,
+        )
+
+    def perform(self) -> HttpResponseBase:
+        chosen: dict[str, Any] = {"format": self.form.cleaned_data["format"], "ids": self.ids}
+        return export.export_facts(
+            actor=self.actor, repository=self.repository, **chosen
+        ).as_response()
+
+
+urlpatterns = [
+    path("enterprises/<enterprise>/preferences/export", BilledPreferencesExport.as_view()),
+    path("orgs/<org>/preferences/export", BilledPreferencesExport.as_view()),
+    path("settings/preferences/export", OwnPreferencesExport.as_view()),
+    path("repos/<org>/<repo>/facts/export", FactsExport.as_view()),
+]
