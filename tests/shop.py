@@ -7,6 +7,8 @@ import pytest
 
 from facts import semantics
 from facts.actions.repositories import set_mirror, sync_mirror
+from facts.models import EvidenceSet, Memory
+from facts.shelves.versions import next_version
 from policies.actions import members
 from policies.actors import SYSTEM, Actor
 from tests.cast import Cast, api, join
@@ -67,6 +69,21 @@ class Shop:
     def remember(self, by="writer", **fields):
         """The id of a fact that is stored without a look at its neighbours."""
         return self.store(by, distinct=True, **fields)["memory"]["id"]
+
+    def fill(self, count):
+        """Many facts, quickly: one is stored, and the rest are copies of its rows."""
+        first = Memory.objects.count()
+        model = Memory.objects.get(
+            pk=self.remember(fact=f"Rule number {first}.", citations="Makefile:2")
+        )
+        items = model.evidence_sets.get().items
+        row = Memory.objects.values().get(pk=model.pk) | {"id": None}
+        row["shelf_version"] = next_version(self.cast.shop)
+        copies = Memory.objects.bulk_create(
+            Memory(**row | {"fact": f"Rule number {number}.", "text_key": str(number)})
+            for number in range(first + 1, first + count)
+        )
+        EvidenceSet.objects.bulk_create(EvidenceSet(memory=copy, items=items) for copy in copies)
 
     def prefer(self, subject="commits", fact="Keep commits small.", by="writer", **fields):
         body = {"subject": subject, "fact": fact, **fields}

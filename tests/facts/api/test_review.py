@@ -1,0 +1,87 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from django.utils import timezone
+
+from facts.models import Memory
+from tests.shop import VERSION_FACT, refusal, succeeded
+
+PLACES = ("sdk/constants.ts", "server/routes.go", "docs/api.md")
+REVIEW = "/api/v1/repos/acme/shop/review"
+
+
+def branch(shop, name, paths, old, new):
+    """Push a branch that the mirror has not fetched."""
+    shop.git.git("checkout", "-b", name)
+    commit = shop.git.commit(
+        {path: (shop.git.path / path).read_text().replace(old, new) for path in paths}
+    )
+    shop.git.git("checkout", "main")
+    return commit
+
+
+def review(shop, head):
+    return succeeded(
+        shop.client("reader", "code_review").post(REVIEW, {"base": "main", "head": head})
+    )
+
+
+def summary(reviewed):
+    return [
+        (
+            one["type"],
+            *([place["path"] for place in one[side]] for side in ("changed", "untouched")),
+        )
+        for one in reviewed["findings"]
+    ]
+
+
+def test_a_half_done_bump_is_out_of_sync_and_names_the_other_places(shop):
+    shop.store(**VERSION_FACT)
+    shop.store()
+    fork = shop.git.head
+    head = branch(shop, "bump", PLACES[:1], "v2.1.4", "v2.2.0")
+    base = shop.git.commit({"billing/money.py": None})
+    reviewed = review(shop, "bump")
+    assert summary(reviewed) == [("out_of_sync", [PLACES[0]], list(PLACES[1:]))]
+    assert (reviewed["base"], reviewed["merge_base"], reviewed["head"]) == (base, fork, head)
+
+
+def test_after_a_whole_bump_that_nobody_confirmed_the_next_half_is_caught(shop):
+    shop.store(**VERSION_FACT)
+    branch(shop, "whole", PLACES, "v2.1.4", "v2.2.0")
+    whole = review(shop, "whole")
+    assert [(one["type"], one["in_step"]) for one in whole["findings"]] == [
+        ("evidence_edited", True)
+    ]
+
+    shop.git.git("merge", "whole")
+    branch(shop, "half", PLACES[1:], "v2.2.0", "v2.3.0")
+    assert summary(review(shop, "half")) == [("out_of_sync", list(PLACES[1:]), [PLACES[0]])]
+
+
+@pytest.mark.parametrize(
+    ("paths", "old", "new", "is_renewed"),
+    [
+        (PLACES, "v2.1.4", "v3.0.0", True),
+        (PLACES[:1], "v2.1.4", "v3.0.0", True),
+        (PLACES[2:], "current", "latest", False),
+    ],
+)
+def test_a_review_restarts_the_clock_only_where_a_value_changed(shop, paths, old, new, is_renewed):
+    shop.store(**VERSION_FACT)
+    Memory.objects.update(last_used_at=F("last_used_at") - timedelta(days=9))
+    branch(shop, "change", paths, old, new)
+    assert len(review(shop, "change")["findings"]) == 1
+    assert (timezone.now() - Memory.objects.get().last_used_at < timedelta(days=1)) == is_renewed
+
+
+def test_a_change_beside_the_cited_code_has_no_findings(shop):
+    shop.store(**VERSION_FACT)
+    branch(shop, "timeout", PLACES[:1], "3000", "5000")
+    assert review(shop, "timeout")["findings"] == []
+
+
+def test_an_unknown_ref_is_refused(shop):
+    assert refusal(shop.client().post(REVIEW, {"head": "nowhere"})) == (400, "unknown_ref")
