@@ -45,7 +45,7 @@ def impact_of(level: Level, changes: Mapping[str, Any]) -> Impact:
         for place in places
         if changes.keys() - INHERITED or _in_effect(place.chain) != _in_effect(after[place])
     ]
-    users = reduce(or_, map(_users, affected), User.objects.none()).filter(is_active=True)
+    users = _users(affected).filter(is_active=True)
     return Impact(
         users=users.count(),
         opted_out=users.filter(memory=Mode.DISABLED).count(),
@@ -70,9 +70,16 @@ def _in_effect(chain: Chain) -> tuple[object, ...]:
     )
 
 
-def _users(place: Level) -> QuerySet[User]:
-    if not isinstance(place, Repository):
-        return roles.holders(place, Right.HOLD_SEAT)
+def _users(places: list[Level]) -> QuerySet[User]:
+    """`places` is one repository, or any number of organizations."""
+    if places and isinstance(places[0], Repository):
+        return _readers(places[0])
+    grants = roles.USER_GRANTS[Organization.level].objects.filter(content_object__in=places)
+    seated = grants.filter(permission__codename=Right.HOLD_SEAT).values("user")
+    return User.objects.filter(pk__in=seated)
+
+
+def _readers(place: Repository) -> QuerySet[User]:
     in_teams = User.objects.filter(groups__in=roles.groups_with_roles(place).values("pk"))
     readers = [roles.holders(above, Right.READ_FACTS) for above in place.lineage]
     if place.organization.base_role != NO_ROLE:

@@ -8,6 +8,7 @@ from django.http import QueryDict
 
 from policies import access, roles
 from policies.errors import NotFound
+from policies.forms.rendering import LongSelect
 from policies.models import Organization, User
 from policies.vocabulary import Right, Surface
 
@@ -33,7 +34,7 @@ def role_choices(level: str) -> list[tuple[str, str]]:
 
 def named_choice(rows: QuerySet[Any], label: str, **options: Any) -> forms.Field:
     options.setdefault("empty_label", "Choose one")
-    return forms.ModelChoiceField(rows, label=label, **options)
+    return forms.ModelChoiceField(rows, label=label, widget=LongSelect, **options)
 
 
 class RoleForm(forms.Form):

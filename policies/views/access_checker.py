@@ -64,12 +64,16 @@ def _for_an_onlooker(user: User, repository: Repository, verdict: Verdict) -> Ve
     if verdict.code == "billing_entity_required":
         detail = f"{user} has to choose a billing entity in their own settings."
     elif verdict.level == "user":
-        choices = {Mode.DISABLED.value: "opted out", Mode.READ_ONLY.value: "chosen read-only"}
-        done = "switched a kind of memory off"
-        done = done if "switched off" in verdict.detail else choices.get(user.memory, done)
-        detail = f"{user} has {done}. Only they can change that."
+        detail = f"{user} has {_own_choices(user)}. Only they can change that."
     elif verdict.fix_url.endswith(f"{repository.organization.get_absolute_url()}/members"):
         detail = f"{user} is deactivated, or holds no seat in {repository.organization}."
     else:
         detail = f"Another organization that {user} belongs to does not allow it."
     return replace(verdict, detail=detail, fix_url="")
+
+
+def _own_choices(user: User) -> str:
+    if user.memory == Mode.DISABLED:
+        return "opted out"
+    read_only = ["chosen read-only"] if user.memory == Mode.READ_ONLY else []
+    return " and ".join(read_only + [f"switched off {kind}" for kind in user.kinds_off])

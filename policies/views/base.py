@@ -19,7 +19,8 @@
     {% block title %}Rename{% endblock %}         content, head; the comment at the top of each
     {% block content %}…{{ form }}…{% endblock %} file in templates/components/ gives its use
 
-Mixins come first: `class Delete(RecentSignIn, ConfirmPage, LevelPage)`. Lists are in tables.py.
+Mixins come first: `class Delete(RecentSignIn, ConfirmPage, LevelPage)`. FormsPage shortens the
+`post` above. Lists are in tables.py.
 """
 
 import time
@@ -144,10 +145,11 @@ class FormsPage(Page):
     """A page with several forms. A button `name="do" value="add"` leads to `post_add`."""
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        handler: Callable[[], HttpResponse] | None
-        if handler := getattr(self, f"post_{request.POST.get('do')}", None):
-            return handler()
-        raise Invalid("The form was incomplete. Reload the page and try again.")
+        name = f"post_{request.POST.get('do')}"
+        if not hasattr(self, name):
+            raise Invalid("The form was incomplete. Reload the page and try again.")
+        handler: Callable[[], HttpResponse] = getattr(self, name)
+        return handler()
 
     def submit(
         self, form: BaseForm, act: Callable[..., HttpResponse], name: str = "form"

@@ -1,3 +1,5 @@
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.contrib.auth.models import Group
@@ -19,4 +21,5 @@ def where_held(holder: User | Group, levels: QuerySet[Any]) -> QuerySet[Any]:
         for role in roles.ROLES[level]
     }
     role = Case(*(When(held, then=Value(str(role))) for role, held in marked.items()))
-    return levels.filter(Q(*marked.values(), _connector=Q.OR)).annotate(role=role)
+    found: QuerySet[Any] = levels.filter(reduce(or_, marked.values())).annotate(role=role)
+    return found

@@ -14,7 +14,6 @@ from policies.models import Repository
 from policies.standing import Standing
 from policies.views.base import Page, refusals_on
 from policies.views.verdicts import Grid, grid, readable_policies
-from policies.vocabulary import Right
 
 
 class OwnMemory(Page):
@@ -60,6 +59,5 @@ class OwnMemory(Page):
                 seat.name,
                 grid(replace(standing, repository=Repository(organization=seat)), roles.WRITE),
             )
-            for seat in roles.organizations_with(self.actor.user, Right.WRITE_FACTS)
-            | roles.organizations_with(self.actor.user, Right.HOLD_SEAT)
+            for seat in standing.seats
         ] or [("Personal plan", grid(standing, ()))]

@@ -34,7 +34,9 @@ class TokenTable(Table):
 
     @cached_property
     def repository_names(self) -> dict[int, str]:
-        return {one.pk: str(one) for one in access.repositories(self.context["view"].actor)}
+        named = [pk for row in self.paginated_rows for pk in row.record.repository_ids or ()]
+        readable = access.repositories(self.context["view"].actor).filter(pk__in=named)
+        return {one.pk: str(one) for one in readable}
 
     def render_repository_ids(self, value: list[int] | None) -> str:
         names = self.repository_names

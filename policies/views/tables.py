@@ -146,9 +146,16 @@ def _paginate(request: HttpRequest, table: Any, per_page: int) -> None:
     # Not RequestConfig, which lets the address ask for a page of any size.
     if order := request.GET.getlist("sort"):
         table.order_by = order
+        _break_ties(table.data)
     table.request = request
     table.paginator = Paginator(table.rows, per_page)
     table.page = table.paginator.get_page(request.GET.get("page"))
+
+
+def _break_ties(data: Any) -> None:
+    """Rows that sort alike must keep one order, or they would show on two pages or on none."""
+    if isinstance(data.data, QuerySet) and data.data.query.order_by:
+        data.data = data.data.order_by(*data.data.query.order_by, "pk")
 
 
 def posted_row(request: HttpRequest, rows: QuerySet[M]) -> M:

@@ -1,8 +1,8 @@
 from django.urls import URLPattern, path
-from django.views import View
 
 from policies.views import audit_log, directories, members, own_organizations, own_tokens, teams
 from policies.views.access_checker import AccessChecker
+from policies.views.base import Page
 from policies.views.invitations import Invitations
 from policies.views.level_settings import DeleteLevel, LevelSettings
 from policies.views.own_memory import OwnMemory
@@ -13,7 +13,7 @@ ENTERPRISE, ORGANIZATION = "enterprises/<enterprise>", "orgs/<org>"
 REPOSITORY = "repos/<org>/<repo>"
 
 
-def under(*prefixes: str, pages: dict[str, type[View]]) -> list[URLPattern]:
+def under(*prefixes: str, pages: dict[str, type[Page]]) -> list[URLPattern]:
     return [
         path(prefix + suffix, view.as_view())
         for prefix in prefixes

@@ -65,3 +65,14 @@ def test_a_personal_plan_has_preferences_only(cast):
     [(title, grid)] = signed_in(cast.operator).get("/settings/memory").context["grids"]
     assert title == "Personal plan"
     assert [cell.state for cell in grid.rows[0][1]] == ["On", "On", "Never"]
+
+
+def test_the_checker_keeps_the_chosen_repository(cast):
+    assert b'<option value="shop" selected>acme/shop</option>' in check(cast, "reader").content
+
+
+def test_the_checker_lists_what_a_user_has_narrowed(cast):
+    set_policy(cast.writer, memory="read_only", kinds=["facts"])
+    assert "writer has chosen read-only and switched off preferences" in words(
+        check(cast, "writer")
+    )
