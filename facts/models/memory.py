@@ -139,7 +139,10 @@ class Memory(models.Model):
         verbose_name_plural = "memories"
         indexes = [
             models.Index(fields=["repository", "shelf_version"]),
-            models.Index(fields=["repository", "status", "state"]),
+            # Overviews count from this one alone, without reading a row.
+            models.Index(
+                fields=["repository", "status", "state", "state_key", "pinned", "last_used_at"]
+            ),
             models.Index(fields=["organization", "kind"]),
         ]
         constraints = [
