@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from django.db import DataError
 from django.db.models import Subquery
 
 from audit.chain import content
@@ -48,8 +49,8 @@ def _batch(ids: list[int]) -> list[Link]:
     try:
         events = Event.objects.filter(id__range=span).order_by("id")
         return [Link(event.id, content(event), event.hash, indexed[event.id]) for event in events]
-    except (AttributeError, TypeError, ValueError):
-        # SQLite lets any value into any column. A row that cannot be read matches no hash.
+    except (AttributeError, DataError, TypeError, ValueError):
+        # A row that cannot be read, such as one with text for a time, matches no hash.
         if len(ids) == 1:
             return [Link(ids[0], {}, "", [])]
         return [link for event_id in ids for link in _batch([event_id])]

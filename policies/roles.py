@@ -217,7 +217,9 @@ def _granted(level: str, user: User, right: Right) -> QuerySet[Any]:
     return grants.filter(user=user, permission__codename=right).values("content_object")
 
 
-def _with_roles(rows: QuerySet[Any], grants: QuerySet[Any], field: str, level: Level) -> Any:
+def _with_roles(
+    rows: QuerySet[Any], grants: QuerySet[Any], field: str, level: Level
+) -> QuerySet[Any]:
     own = grants.filter(**{field: OuterRef("pk")})
     roles = [
         When(Exists(own.filter(permission__codename=MARKS[role])), then=Value(str(role)))

@@ -3,13 +3,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.http import HttpRequest, JsonResponse
-from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from policies.errors import Invalid, NotFound, Refusal, Unauthenticated
-from policies.links import absolute
+from policies.errors import Invalid, Refusal, Unauthenticated
 
 
 def error_response(error: Exception, context: Mapping[str, Any]) -> Response | None:
@@ -23,17 +20,6 @@ def error_response(error: Exception, context: Mapping[str, Any]) -> Response | N
         body = {"code": error.default_code, "detail": str(error.detail)}
         return Response(_encodable(body), error.status_code)
     return None
-
-
-@csrf_exempt
-def unknown_route(request: HttpRequest) -> JsonResponse:
-    """For every path under /api/ that no route matches. Mount it last."""
-    refusal = NotFound(
-        "There is no such route. Routes start with /api/v1 and have no trailing slash; "
-        f"{absolute('/api/schema')} lists them.",
-        code="unknown_route",
-    )
-    return JsonResponse(refusal.as_json(), status=refusal.status)
 
 
 def _encodable(body: Mapping[str, object]) -> object:

@@ -5,7 +5,6 @@ import re
 
 import pytest
 from django.db import transaction
-from django.test import RequestFactory
 from django.urls import include, path
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
@@ -14,7 +13,6 @@ from rest_framework.test import APIClient
 
 from policies.actions import members, teams
 from policies.actors import Actor
-from policies.api.errors import unknown_route
 from policies.models import User
 from tests.cast import api
 
@@ -66,7 +64,7 @@ def call(client, method, url, body=""):
         reply = client.generic(method, url, body, content_type="application/json")
         transaction.set_rollback(True)
     assert reply.status_code < 500
-    if reply.status_code >= 400 and reply.resolver_match:
+    if reply.status_code >= 400:
         assert reply.json().keys() >= {"code", "detail"}
     return reply.status_code
 
@@ -131,7 +129,6 @@ def test_no_odd_body_fails(almighty, names, document, operations):
         assert call(almighty, method, url, " " * 2**20 + "{}") == 413
 
 
-def test_an_unknown_route_answers_in_json():
-    reply = unknown_route(RequestFactory().post("/api/v1/orgs/"))
-    assert reply.status_code == 404
-    assert "trailing slash" in json.loads(reply.content)["detail"]
+@pytest.mark.parametrize("url", ["/api/v1/orgs/", "/api/v1/nothing", "/api/v2/orgs"])
+def test_an_unknown_route_answers_in_json(db, url):
+    assert call(APIClient(enforce_csrf_checks=True), "post", url) == 404
