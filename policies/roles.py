@@ -226,4 +226,5 @@ def _with_roles(
         for role in ROLES[level.level]
     ]
     seen = grants.filter(permission__codename=Right.SEE).values(field)
-    return rows.filter(pk__in=seen).annotate(role=Case(*roles))
+    annotated: QuerySet[Any] = rows.filter(pk__in=seen).annotate(role=Case(*roles))
+    return annotated
