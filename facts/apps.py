@@ -7,6 +7,7 @@ class FactsConfig(AppConfig):
 
     def ready(self) -> None:
         from audit import sentences
+        from facts.actions.import_jobs import create_schedule
         from facts.holdings import MemoryHolding
         from facts.models import MemoryKind
         from facts.sentences import SENTENCES
@@ -17,3 +18,4 @@ class FactsConfig(AppConfig):
         for kind in MemoryKind:
             holdings.register(MemoryHolding(kind))
         post_migrate.connect(create_schedules, sender=apps.get_app_config("django_q"))
+        post_migrate.connect(create_schedule, sender=apps.get_app_config("django_q"))

@@ -7,6 +7,7 @@ from audit.chain import audited
 from audit.logs import events_in
 from audit.models import Event
 from facts.exchange import own_data
+from facts.models import Import
 from policies.actors import Actor
 from policies.errors import NotFound
 from policies.events import log_event
@@ -43,6 +44,7 @@ def erase_own_data(*, actor: Actor) -> Erasure:
     actor.require_person()
     with audited():
         counts = {part.name: part.erase_own(actor) for part in own_data.parts()}
+        Import.objects.filter(user=actor.user).only("pk").delete()
         shared = own_data.authored_facts(actor.user)
         event = log_event(actor, "user.erase", user=actor.user, counts=counts, shared_facts=shared)
     return _receipt(event)

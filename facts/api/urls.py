@@ -1,6 +1,6 @@
 from django.urls import path
 
-from facts.api import agents, exchange, facts, preferences, repositories
+from facts.api import agents, exchange, facts, imports, preferences, repositories
 
 REPO = "repos/<org>/<repo>"
 
@@ -35,4 +35,6 @@ urlpatterns = [
     path(f"{REPO}/facts/export", exchange.FactsExport.as_view()),
     path("user/export", exchange.OwnDataExport.as_view()),
     path("user/data", exchange.OwnData.as_view()),
+    path(f"{REPO}/facts/import", imports.FactsImport.as_view()),
+    path("user/preferences/import", imports.PreferencesImport.as_view()),
 ]

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from facts.citations import Citation, Evidence, Location, State
 from facts.delivery.checking import Checker, Finding, Json, Proof
 from facts.exchange.digests import anchor_of
+from facts.exchange.reading import VERSION
 from facts.mirrors.reading import Code
 from facts.models import Memory
 from facts.presenting import proofs_of
@@ -17,7 +18,6 @@ from policies.errors import Unavailable
 from policies.links import absolute
 from policies.models import Repository
 
-VERSION = 1
 READ_AT_ONCE = 500
 # JSON allows these in a string, but many readers end a line at them.
 _LINE_BREAKS = {ord(character): f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}

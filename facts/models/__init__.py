@@ -1,3 +1,4 @@
+from facts.models.imports import Import, ImportedLine
 from facts.models.memory import Embedding, EvidenceSet, Hold, Memory, MemoryKind, Shelf, Status
 from facts.models.mirror import Mirror
 from facts.models.record import DailyCount, Metric, Rejection, Revision, Use, Vote
@@ -7,6 +8,8 @@ __all__ = [
     "Embedding",
     "EvidenceSet",
     "Hold",
+    "Import",
+    "ImportedLine",
     "Memory",
     "MemoryKind",
     "Metric",

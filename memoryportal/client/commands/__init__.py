@@ -45,6 +45,8 @@ COMMANDS = {
     "vote": Command("confirm a memory, or mark it as wrong"),
     "review": Command("check your change against the facts"),
     "preferences": Command("list or forget your own preferences"),
+    "import": Command("import facts and preferences from a JSONL file", "importing"),
+    "export": Command("write facts or your preferences as JSONL or Markdown"),
     "hook": Command("what an agent runs at its events"),
     "mcp": Command("serve the memory tools to an agent over stdio"),
 }

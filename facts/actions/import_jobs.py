@@ -1,0 +1,122 @@
+"""Imports from a page: short ones run at once, long ones in a worker that reports its progress."""
+
+import time
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_q.models import Schedule
+from django_q.tasks import async_task
+
+from facts.actions.importing import Importer, Options, open_import
+from facts.exchange.reading import split
+from facts.exchange.results import Result
+from facts.models.imports import KEPT, Import, ImportedLine
+from policies import keys
+from policies.actors import Actor
+from policies.erasure import scrub_after_commit
+from policies.errors import Conflict, NotFound
+from policies.models import Repository
+
+LINES_WITHOUT_A_WORKER = 100
+SECONDS_BETWEEN_REPORTS = 1
+UNFINISHED_FOR_A_USER = 3
+
+
+def start_import(
+    *, actor: Actor, repository: Repository | None, data: bytes, options: Options
+) -> Import:
+    importer = open_import(actor=actor, repository=repository, data=data, options=options)
+    job = Import(
+        user=actor.user, repository=repository, options=asdict(options), total=len(importer.lines)
+    )
+    if job.total <= LINES_WITHOUT_A_WORKER:
+        job.state = Import.State.RUNNING
+        job.save()
+        _carry_out(job, importer.run())
+        return job
+    _stop(Import.objects.filter(Import.abandoned()))
+    unfinished = Import.objects.filter(user=actor.user, state__in=["queued", "running"])
+    if unfinished.count() >= UNFINISHED_FOR_A_USER:
+        raise Conflict(f"You have {UNFINISHED_FOR_A_USER} imports under way. Wait for one to end.")
+    job.sealed_file = keys.encrypt(b64encode(zlib.compress(data, 1)).decode())
+    with transaction.atomic():
+        job.save()
+        async_task(f"{__name__}.run_import", job.pk)
+    return job
+
+
+def own_imports(actor: Actor, repository: Repository | None) -> QuerySet[Import]:
+    """Newest first. Looking ends those whose worker is gone, since no worker may be left to."""
+    own = Import.objects.filter(user=actor.user, repository=repository).defer("sealed_file")
+    _stop(own.filter(Import.abandoned()))
+    return own.filter(alive_at__gt=timezone.now() - KEPT).order_by("-pk")
+
+
+def get_import(actor: Actor, repository: Repository | None, id: int) -> Import:
+    if job := own_imports(actor, repository).filter(pk=id).first():
+        return job
+    raise NotFound("No such import. A report is kept for a day, for the person who imported.")
+
+
+def run_import(id: int) -> None:
+    """The task. It takes the file out of the database first, so a crash leaves none behind."""
+    queued = Import.objects.filter(pk=id, state=Import.State.QUEUED)
+    job = queued.first()
+    taken = {"state": Import.State.RUNNING, "sealed_file": "", "alive_at": timezone.now()}
+    if job is None or not queued.update(**taken):
+        return
+    scrub_after_commit()
+    lines = split(zlib.decompress(b64decode(keys.decrypt(job.sealed_file))))
+    job.sealed_file = ""
+    _carry_out(job, Importer(Actor(job.user), job.repository, lines, Options(**job.options)).run())
+
+
+def sweep_imports() -> int:
+    """The scheduled task. Returns how many old reports it deleted."""
+    _stop(Import.objects.filter(Import.abandoned()))
+    old = Import.objects.filter(alive_at__lte=timezone.now() - KEPT).only("pk")
+    return old.delete()[1].get(Import._meta.label, 0)
+
+
+def create_schedule(**signal_arguments: object) -> None:
+    name = f"{__name__}.{sweep_imports.__name__}"
+    timing = {"schedule_type": Schedule.MINUTES, "minutes": 10, "next_run": timezone.now()}
+    Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})
+
+
+def _carry_out(job: Import, results: Iterable[Result]) -> None:
+    unsaved, due, state = [], time.monotonic() + SECONDS_BETWEEN_REPORTS, Import.State.STOPPED
+    try:
+        for result in results:
+            unsaved.append(result)
+            if time.monotonic() >= due:
+                if not _report(job, unsaved, Import.State.RUNNING):
+                    return
+                unsaved, due = [], time.monotonic() + SECONDS_BETWEEN_REPORTS
+        state = Import.State.DONE
+    finally:
+        _report(job, unsaved, state)
+
+
+def _report(job: Import, results: Iterable[Result], state: str) -> bool:
+    """False once the import has been given up, or erased with its user's data."""
+    running = Import.objects.filter(pk=job.pk, state=Import.State.RUNNING)
+    with transaction.atomic():
+        if not running.update(state=state, alive_at=timezone.now()):
+            return False
+        ImportedLine.objects.bulk_create(
+            ImportedLine(job=job, line=r.line, outcome=r.outcome, detail=r.detail, memory_id=r.id)
+            for r in results
+        )
+    return True
+
+
+def _stop(jobs: QuerySet[Import]) -> None:
+    if jobs.exists():
+        jobs.update(state=Import.State.STOPPED, sealed_file="")
+        scrub_after_commit()

@@ -1,0 +1,86 @@
+"""What a line would meet on its shelf. A dry run adds the lines that it would have stored."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from facts import semantics
+from facts.actions.store import NEIGHBOURS
+from facts.drafts import Draft
+from facts.models import Hold, Memory, Status
+from facts.models.memory import MemoryQuerySet
+from facts.ranking.index import Document, Index
+from facts.shelves.versions import Home, catalog_of, on_shelf
+from policies.models import Repository
+
+FIELDS = ("id", "text_key", "subject", "status", "holds")
+
+
+class Peer(NamedTuple):
+    """A stored memory, or with a negative id the line of that number."""
+
+    id: int
+    key: str
+    subject: str
+    status: str
+    holds: list[str]
+
+    def __str__(self) -> str:
+        return f"memory {self.id}" if self.id > 0 else f"line {-self.id}"
+
+
+@dataclass
+class Survey:
+    home: Home
+    # Both stay empty in a real import, where the database has it all.
+    planned: dict[int, Peer] = field(default_factory=dict)
+    replaced: set[int] = field(default_factory=set)
+    _index: Index | None = None
+    _document: Document | None = None
+
+    def twin(self, peers: MemoryQuerySet, draft: Draft) -> Peer | None:
+        """One with the same text. A current one comes before a replaced one."""
+        twins = self._read(peers.filter(text_key=draft.key))
+        return min(twins, key=lambda twin: twin.status == Status.REPLACED, default=None)
+
+    def rivals(self, peers: MemoryQuerySet, draft: Draft) -> list[Peer]:
+        """What a store would hold a fact against, or first of all replace with a preference."""
+        index = self._index or catalog_of(self.home).index
+        vectors = semantics.vectors_for(draft.subject, draft.fact, draft.paths)
+        vector, statement = vectors.rows() if vectors else (None, None)
+        self._document = Document(0, draft.fact, vector, draft.fact, statement)
+        ids = [id for id in index.near(draft.fact, statement, 10 * NEIGHBOURS) if type(id) is int]
+        if isinstance(self.home, Repository):
+            found = {peer.id: peer for peer in self._read(peers.filter(pk__in=ids))}
+            near = [peer for id in ids if (peer := found.get(id) or self.planned.get(id))]
+            return [one for one in near if one.status == Status.ACTIVE or _is_unsettled(one)]
+        return self._replaceable(peers, draft.subject.casefold(), ids)
+
+    def size(self) -> int:
+        return Memory.objects.filter(**on_shelf(self.home)).count() + len(self.planned)
+
+    def plan(self, number: int, draft: Draft, holds: list[str], replaces: Peer | None) -> None:
+        """Go on as if the draft last passed to `rivals` had been stored."""
+        assert self._document is not None
+        status = Status.PENDING if holds else Status.ACTIVE
+        self.planned[-number] = Peer(-number, draft.key, draft.subject, status, holds)
+        index = self._index or catalog_of(self.home).index
+        self._index = index.updated([replace(self._document, id=-number)], ())
+        if replaces and not holds:
+            self.replaced.add(replaces.id)
+
+    def _replaceable(self, peers: MemoryQuerySet, subject: str, near: list[int]) -> list[Peer]:
+        known = [*self._read(peers.order_by("pk")), *map(self._as_planned, self.planned.values())]
+        active = {peer.id: peer for peer in reversed(known) if peer.status == Status.ACTIVE}
+        namesakes = [id for id, peer in active.items() if peer.subject.casefold() == subject]
+        closest = [id for id in near if id in namesakes] + namesakes + near
+        return [active[id] for id in dict.fromkeys(closest) if id in active]
+
+    def _read(self, memories: MemoryQuerySet) -> list[Peer]:
+        return [self._as_planned(Peer(*row)) for row in memories.values_list(*FIELDS)]
+
+    def _as_planned(self, peer: Peer) -> Peer:
+        return peer._replace(status=Status.REPLACED) if peer.id in self.replaced else peer
+
+
+def _is_unsettled(peer: Peer) -> bool:
+    return peer.holds == [Hold.SIMILAR]

@@ -1,0 +1,64 @@
+"""The evidence for imported facts: from a client's upload or the mirror, where digests match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from facts.citations import InvalidCitation
+from facts.drafts import refuse_secrets
+from facts.exchange import digests
+from facts.exchange.reading import Entry
+from facts.mirrors.reading import PATIENTLY, Code, code_at, try_sync
+from facts.models import EvidenceSet
+from facts.sightings import Sighting, Upload, receive
+from policies.errors import Invalid
+from policies.models import Repository
+
+
+@dataclass
+class Witness:
+    """Reads the code for one import, a batch of lines at a time."""
+
+    ref: str
+    has_fetched: bool = False
+    commit: str = ""
+
+    def look(self, repository: Repository, entries: Sequence[Entry]) -> list[digests.Found | None]:
+        """What each entry cites in the mirror. None without one."""
+        code = code_at(repository, self.ref, patience=PATIENTLY)
+        found = self._find(code, entries)
+        is_ahead = any(isinstance(one, InvalidCitation) for one in found)
+        if is_ahead and code.mirror and not self.has_fetched:
+            # As for a store, a citation may point at something pushed after the last fetch.
+            self.has_fetched = True
+            if try_sync(code.mirror, PATIENTLY):
+                return self._find(code_at(repository, self.ref), entries)
+        return found
+
+    def sighting(
+        self, repository: Repository, entry: Entry, found: digests.Found | None
+    ) -> Sighting | None:
+        """None where nothing shows that the code is the same. Refuses what a store refuses."""
+        if (uploaded := _uploaded(repository, entry)) or found is None:
+            return uploaded
+        if isinstance(found, InvalidCitation):
+            raise Invalid(str(found), code="invalid_citation")
+        for item in found:
+            refuse_secrets("citations", item.path, *item.lines)
+        if not digests.vouches(entry.claims, found):
+            return None
+        return Sighting(found, self.commit, EvidenceSet.Source.SERVER)
+
+    def _find(self, code: Code, entries: Sequence[Entry]) -> list[digests.Found | None]:
+        self.commit = code.commit or ""
+        with code.tree() as tree:
+            if tree is None:
+                return [None] * len(entries)
+            return [*digests.find(tree, [entry.claims for entry in entries])]
+
+
+def _uploaded(repository: Repository, entry: Entry) -> Sighting | None:
+    items, commit = entry.fields.get("evidence"), entry.fields.get("commit")
+    if not isinstance(items, list) or len(items) != len(entry.claims):
+        return None
+    sighting = receive(repository, Upload(items, commit if isinstance(commit, str) else ""))
+    return sighting if digests.vouches(entry.claims, sighting.evidence) else None

@@ -1,0 +1,73 @@
+"""An import that was started on a page, and the result of each of its lines."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from policies.models import Repository, User
+
+# With no sign of life for this long, the worker is taken to be gone.
+PATIENCE = {"queued": timedelta(minutes=30), "running": timedelta(minutes=5)}
+KEPT = timedelta(days=1)
+
+
+class Import(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        STOPPED = "stopped"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    # Null for preferences.
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    options = models.JSONField()
+    # The file, encrypted, since it may hold secrets. The worker empties this as it starts.
+    sealed_file = models.TextField(blank=True)
+    state = models.CharField(max_length=8, choices=State.choices, default=State.QUEUED)
+    total = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+    alive_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.upload_url}/{self.pk}"
+
+    @property
+    def upload_url(self) -> str:
+        if self.repository:
+            return f"{self.repository.get_absolute_url()}/facts/import"
+        return "/settings/data/import"
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in PATIENCE
+
+    @staticmethod
+    def abandoned() -> Q:
+        now = timezone.now()
+        late = (Q(state=state, alive_at__lt=now - wait) for state, wait in PATIENCE.items())
+        return Q(*late, _connector=Q.OR)
+
+
+class ImportedLine(models.Model):
+    """It has no memory text."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="lines")
+    line = models.PositiveIntegerField()
+    outcome = models.CharField(max_length=16)
+    detail = models.TextField(blank=True)
+    # Not a key: deleting a memory has no business here.
+    memory_id = models.BigIntegerField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["line"]
+
+    def __str__(self) -> str:
+        return f"line {self.line} of import {self.job_id}"

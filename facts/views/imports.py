@@ -1,0 +1,139 @@
+"""Uploading an import, and following it."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import path
+
+from facts import limits
+from facts.actions import import_jobs
+from facts.actions.importing import Options
+from facts.exchange.results import Outcome
+from facts.models import ImportedLine
+from policies.models import Repository
+from policies.templatetags.portal import badge
+from policies.views.base import LevelPage, Page, refusals_on
+from policies.views.tables import Column, Empty, Table, TablePage
+from policies.vocabulary import Right
+
+RECENT = 5
+SECONDS_TO_RELOAD = 2
+TONES = {"created": "green", "reinforced": "green", "pending": "yellow", "failed": "red"}
+
+
+class PreferencesImportForm(forms.Form):
+    file = forms.FileField(
+        allow_empty_file=True, help_text="JSONL in UTF-8, one memory a line, up to 50 MB."
+    )
+    origin = forms.CharField(
+        required=False,
+        max_length=201,
+        label="Origin (optional)",
+        help_text="Lines exported for another user are refused, unless you name that user here.",
+    )
+
+
+class FactsImportForm(PreferencesImportForm):
+    ref = forms.CharField(
+        required=False,
+        max_length=1_000,
+        label="Branch, tag or commit (optional)",
+        help_text="Where the cited code is looked for. By default, the default branch.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["origin"].help_text = (
+            "Lines exported from another repository are refused, unless you name it here as "
+            "org/name."
+        )
+
+
+class ImportsPage(Page):
+    """Of the user's own preferences, or with `OfFacts` of a repository's facts."""
+
+    @property
+    def destination(self) -> Repository | None:
+        return None
+
+
+class OfFacts(LevelPage, ImportsPage):
+    right = Right.WRITE_FACTS
+
+    @property
+    def destination(self) -> Repository | None:
+        return self.repository
+
+
+class Upload(ImportsPage):
+    form_class = PreferencesImportForm
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        recent = import_jobs.own_imports(self.actor, self.destination)[:RECENT]
+        return super().get_context_data(**{"form": self.form_class(), "recent": recent, **context})
+
+    def post(self, request: HttpRequest, **route: str) -> HttpResponse:
+        form = self.form_class(request.POST, request.FILES)
+        if form.is_valid():
+            data = form.cleaned_data.pop("file").read(limits.IMPORT_BYTES + 1)
+            options = Options(dry_run=request.POST.get("do") != "import", **form.cleaned_data)
+            with refusals_on(form):
+                job = import_jobs.start_import(
+                    actor=self.actor, repository=self.destination, data=data, options=options
+                )
+                return HttpResponseRedirect(job.get_absolute_url())
+        return self.show(form=form)
+
+
+class FactsUpload(Upload, OfFacts):
+    template_name = "facts/exchange/import_facts.html"
+    form_class = FactsImportForm
+
+
+class LineTable(Table):
+    line = Column(orderable=False)
+    outcome = Column("Result", orderable=False)
+    memory_id = Column("Memory", orderable=False, default="")
+    detail = Column(orderable=False, default="")
+
+    def render_outcome(self, value: str) -> str:
+        return badge(value.capitalize(), TONES.get(value, "gray"))
+
+
+class Report(TablePage, ImportsPage):
+    template_name = "facts/exchange/report.html"
+    table_class = LineTable
+    per_page = 100
+    empty = Empty("hourglass", "No such lines", "Each line shows here once it has a result.")
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.job = import_jobs.get_import(self.actor, self.destination, self.kwargs["id"])
+
+    def rows(self) -> QuerySet[ImportedLine]:
+        lines, outcome = self.job.lines.all(), self.request.GET.get("outcome")
+        return lines.filter(outcome=outcome) if outcome in list(Outcome) else lines
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        counts = dict(self.job.lines.order_by().values_list("outcome").annotate(Count("pk")))
+        response = self.show(
+            job=self.job,
+            done=sum(counts.values()),
+            counts={outcome.value: counts.get(outcome, 0) for outcome in Outcome},
+        )
+        if not self.job.is_over:
+            response["Refresh"] = SECONDS_TO_RELOAD
+        return response
+
+
+class FactsReport(Report, OfFacts):
+    pass
+
+
+urlpatterns = [
+    path("repos/<org>/<repo>/facts/import", FactsUpload.as_view()),
+    path("repos/<org>/<repo>/facts/import/<int:id>", FactsReport.as_view()),
+    path("settings/data/import/<int:id>", Report.as_view()),
+]

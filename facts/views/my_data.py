@@ -1,0 +1,76 @@
+"""Settings > Your data: export it, import preferences, or erase it."""
+
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseRedirect
+from django.http.response import HttpResponseBase
+from django.template.defaultfilters import pluralize
+from django.urls import path
+
+from facts.actions import erase, export
+from facts.exchange import own_data
+from facts.views.imports import Upload
+from policies.views.base import ConfirmPage, Page, Question, RecentSignIn
+from policies.views.navigation import Item, register
+
+HERE = "/settings/data"
+
+register("settings", Item("Your data", "database", HERE, order=70))
+
+
+class MyData(Upload):
+    template_name = "facts/exchange/my_data.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(erasure=erase.preview_erasure(actor=self.actor), **context)
+
+
+class Export(RecentSignIn, ConfirmPage):
+    def question(self) -> Question:
+        count = sum(own_data.counts(self.actor.user).values())
+        return Question(
+            title="Export all your data",
+            text="Your preferences, your words on shared facts and all else that is yours, as "
+            "JSONL. The export shows in your audit log.",
+            button="Download",
+            cancel_url=HERE,
+            count=count,
+            noun=f"item{pluralize(count)}",
+            danger=False,
+        )
+
+    def perform(self) -> HttpResponseBase:
+        return export.export_own_data(actor=self.actor).as_response()
+
+
+class Erase(RecentSignIn, ConfirmPage):
+    template_name = "facts/exchange/erase.html"
+
+    def question(self) -> Question:
+        text = "All that is counted here is erased at once, and cannot be restored."
+        return Question("Erase my data", text, "Erase my data", HERE)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(erasure=erase.preview_erasure(actor=self.actor), **context)
+
+    def perform(self) -> HttpResponse:
+        receipt = erase.erase_own_data(actor=self.actor)
+        return HttpResponseRedirect(f"{HERE}/receipts/{receipt.event}")
+
+
+class Receipt(Page):
+    template_name = "facts/exchange/receipt.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        receipt = erase.receipt_of(actor=self.actor, event=self.kwargs["id"])
+        return super().get_context_data(erasure=receipt, **context)
+
+
+urlpatterns = [
+    path("settings/data", MyData.as_view()),
+    # Only an address that ends like this may take a large upload.
+    path("settings/data/import", MyData.as_view()),
+    path("settings/data/export", Export.as_view()),
+    path("settings/data/erase", Erase.as_view()),
+    path("settings/data/receipts/<int:id>", Receipt.as_view()),
+]

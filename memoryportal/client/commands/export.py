@@ -1,0 +1,46 @@
+"""Write a repository's facts, or your own preferences, to standard output.
+
+An export needs an admin token in MEMORYPORTAL_TOKEN: the one that `login` saves is an agent's.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from memoryportal.client.commands import Outcome
+from memoryportal.client.connection import Connection
+from memoryportal.client.workspace import Workspace
+from policies.errors import Invalid
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", nargs="*", type=int, metavar="ID", help="only these facts")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--markdown", action="store_true", help="active facts, for AGENTS.md")
+    kind.add_argument("--user", action="store_true", help="your own preferences")
+
+
+def run(options: Namespace) -> Outcome:
+    workspace = Workspace.here(options.repo)
+    for chunk in _download(workspace.portal, _path(workspace, options)):
+        sys.stdout.buffer.write(chunk)
+    sys.stdout.buffer.flush()
+    return Outcome(None)
+
+
+def _path(workspace: Workspace, options: Namespace) -> str:
+    if options.user and options.ids:
+        raise Invalid("Ids choose facts, and --user exports all your preferences. Give one.")
+    if options.user:
+        return "/user/preferences/export"
+    query = {"format": "markdown" if options.markdown else "jsonl"}
+    query |= {"ids": ",".join(map(str, options.ids))} if options.ids else {}
+    return f"/repos/{workspace.repository['full_name']}/facts/export?{urlencode(query)}"
+
+
+def _download(portal: Connection, path: str) -> Iterator[bytes]:
+    with portal.open("GET", path) as response:
+        # Unlike reading by line, this notices a reply that is cut short.
+        while chunk := response.read(64 * 1024):
+            yield chunk
