@@ -77,6 +77,8 @@ class Workspace:
             return list(paths)
         root, found = self.checkout.root, []
         for path in paths:
+            if re.search(r"[\x00\ud800-\udfff]", path):
+                raise Invalid("paths: a path must be UTF-8 text without NUL.", field="paths")
             spellings = [Path(os.path.realpath(base / path)) for base in (self.cwd, root)]
             file = next(filter(os.path.lexists, spellings), spellings[0])
             if file.is_relative_to(root):
