@@ -2,6 +2,7 @@
 
 import re
 from itertools import chain, count
+from typing import Any
 
 from allauth.mfa.models import Authenticator
 from django.utils import timezone
@@ -117,7 +118,7 @@ def set_password_by_link(*, key: str, password: str) -> User:
     return user
 
 
-def note_sign_in_change(*, user: User, action: str, **data: str) -> None:
+def note_sign_in_change(*, user: User, action: str, **data: Any) -> None:
     """Record a change that the user made through allauth."""
     with audited():
         log_event(Actor(user), action, user=user, **data)
