@@ -1,0 +1,57 @@
+"""An admin's word on a near match that its agent left unsettled."""
+
+from django.utils import timezone
+
+from audit.chain import audited
+from facts import access
+from facts.actions import steps
+from facts.mirrors.reading import PATIENTLY, code_at
+from facts.models import Memory, Status
+from facts.shelves.versions import shelve
+from facts.sightings import sight_again
+from policies.access import require
+from policies.actors import Actor
+from policies.errors import Conflict
+from policies.events import log_event
+from policies.models import Repository
+from policies.vocabulary import Right
+
+
+def settle_as_same(*, actor: Actor, repository: Repository, id: int, neighbour_id: int) -> None:
+    """Delete the near match. That it was learned again restarts its neighbour's clock."""
+    with audited():
+        fact, neighbour = unsettled_pair(actor, repository, id, neighbour_id)
+        neighbour.last_used_at = timezone.now()
+        neighbour.save(update_fields=["last_used_at"])
+        steps.log_memory(actor, "delete", fact, same_as=neighbour.pk)
+        steps.forget(Memory.objects.filter(pk=fact.pk))
+
+
+def settle_as_replacement(
+    *, actor: Actor, repository: Repository, id: int, neighbour_id: int
+) -> None:
+    """Approve the near match in place of its neighbour."""
+    fact, _ = unsettled_pair(actor, repository, id, neighbour_id)
+    code = None if fact.evidence_sets.exists() else code_at(repository, patience=PATIENTLY)
+    sighting = sight_again(code, fact) if code and code.commit else None
+    with audited():
+        fact, neighbour = unsettled_pair(actor, repository, id, neighbour_id)
+        if sighting:
+            steps.add_evidence(actor, fact, sighting)
+        fact.proposed_for, fact.approved, fact.last_used_at = neighbour, True, timezone.now()
+        steps.set_holds(actor, fact, [])
+        shelve(fact)
+        log_event(actor, "fact.approve", at=repository, **steps.counted([fact.pk]))
+
+
+def unsettled_pair(
+    actor: Actor, repository: Repository, id: int, neighbour_id: int
+) -> tuple[Memory, Memory]:
+    require(actor, repository, Right.CURATE_FACTS)
+    facts = access.live_facts(repository)
+    fact = access.pick(facts, id)
+    is_near = neighbour_id in fact.similar_ids
+    neighbour = facts.filter(pk=neighbour_id).first() if is_near else None
+    if neighbour is None or neighbour.status == Status.REPLACED:
+        raise Conflict("These two no longer wait to be settled. Reload the review queue.")
+    return fact, neighbour

@@ -1,0 +1,41 @@
+"""The forms in which people write memories. `Draft` checks lengths and secrets."""
+
+from django import forms
+
+from facts import limits
+from policies.forms.patterns import PatternsField
+
+
+def text_area(rows: int, length: int, **attrs: str) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "maxlength": length, **attrs})
+
+
+class EditForm(forms.Form):
+    subject = forms.CharField(max_length=limits.SUBJECT_LENGTH)
+    fact = forms.CharField(widget=text_area(4, limits.FACT_LENGTH))
+    reason = forms.CharField(required=False, widget=text_area(3, limits.REASON_LENGTH))
+    applies_to = PatternsField(
+        required=False,
+        help_text="Patterns such as /billing/**, one a line. Empty means the whole repository.",
+    )
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class RejectionForm(forms.Form):
+    note = forms.CharField(
+        label="Reason (optional)",
+        required=False,
+        widget=text_area(2, 500),
+        help_text="An agent that tries again is told this. It is kept, so do not repeat the fact.",
+    )
+
+
+class PreferenceForm(forms.Form):
+    subject = forms.CharField(
+        max_length=limits.SUBJECT_LENGTH, widget=forms.TextInput({"placeholder": "commits"})
+    )
+    fact = forms.CharField(
+        label="Preference",
+        max_length=limits.FACT_LENGTH,
+        widget=forms.TextInput({"placeholder": "Keep commits small, with one change in each."}),
+    )

@@ -1,0 +1,131 @@
+"""`{% load memories %}`: a memory's text, evidence, status and expiry, alike on every page."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from facts.delivery import text
+from facts.models import Hold, Memory, Status
+from facts.presenting import Checked
+from facts.screening import DESCRIPTIONS, risks
+from policies.templatetags.portal import badge, icon
+from policies.vocabulary import TOKEN_SURFACES
+
+register = template.Library()
+
+SOON_DAYS = 7
+# The tone, the icon and the meaning of each evidence state.
+EVIDENCE = {
+    "verified": ("green", "circle-check", "The cited code is unchanged."),
+    "changed": ("yellow", "pencil", "The cited code was edited, so agents do not apply this fact."),
+    "missing": ("red", "circle-x", "Cited code is gone, so agents do not get this fact."),
+    "unchecked": ("gray", "help", "The portal could not check the cited code."),
+    "excluded": ("purple", "eye-off", "It cites a path under content exclusion. No agent gets it."),
+}
+_UNUSUAL = re.compile(r"[^\t\n\r -~]")
+
+
+@register.filter
+def revealed(words: str) -> SafeString:
+    """The text, escaped, with invisible characters spelt out and look-alike letters marked."""
+    escaped = escape(words)
+    if _UNUSUAL.search(words) and _hides_something(words):
+        return mark_safe(_UNUSUAL.sub(lambda match: _marked(match[0]), escaped))
+    return escaped
+
+
+def _hides_something(words: str) -> bool:
+    return "hidden_characters" in risks(words)
+
+
+@lru_cache(maxsize=4096)
+def _marked(character: str) -> str:
+    if not _hides_something(f"a{character}b"):
+        return character
+    code = f"U+{ord(character):04X}"
+    name = unicodedata.name(character, "control character")
+    shown = character if name.startswith(("CYRILLIC", "GREEK")) else code
+    return format_html('<mark class="hidden-character" title="{} {}">{}</mark>', code, name, shown)
+
+
+@register.filter
+def evidence_badge(state: str) -> SafeString:
+    tone, symbol, meaning = EVIDENCE[state]
+    return format_html('<span title="{}">{}</span>', meaning, badge(state.title(), tone, symbol))
+
+
+@register.filter
+def evidence_meaning(state: str) -> str:
+    return EVIDENCE[state][2]
+
+
+@register.filter
+def evidence_tone(state: str) -> str:
+    return EVIDENCE[state][0]
+
+
+@register.filter
+def places(fact: Checked) -> str:
+    return text.places(fact.json["citations"])
+
+
+@register.filter
+def status_badge(memory: Memory) -> str:
+    """Nothing for an active memory, which is the rule."""
+    if memory.status == Status.PENDING:
+        return badge("Pending", "yellow", "hourglass")
+    return badge("Replaced", "gray", "archive") if memory.status == Status.REPLACED else ""
+
+
+@register.filter
+def time_left(memory: Memory) -> SafeString:
+    days = memory.days_left
+    if days is None:
+        return format_html('<span class="time-left tone-blue ink">{}Pinned</span>', icon("pin"))
+    return format_html(
+        '<span class="time-left{}">{}</span>',
+        " tone-yellow ink fw-bold" if days <= SOON_DAYS else "",
+        counted(days, "day"),
+    )
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {plural(count, noun)}"
+
+
+def plural(count: int, noun: str) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+@register.filter
+def why_held(memory: Memory) -> list[str]:
+    return [Hold(hold).label for hold in memory.holds]
+
+
+@register.filter
+def risks_found(memory: Memory) -> list[str]:
+    delivered = [memory.subject, memory.fact, memory.reason, *memory.applies_to, *memory.path_list]
+    return [DESCRIPTIONS[code] for code in risks("\n".join(delivered))]
+
+
+@register.filter
+def surface_name(surface: str) -> str:
+    return str(dict(TOKEN_SURFACES).get(surface, "Browser"))
+
+
+@register.filter
+def on_this_host(url: str) -> str:
+    """A portal address without its origin: a sign-in holds only under the name that was used."""
+    return urlsplit(url)._replace(scheme="", netloc="").geturl()
+
+
+@register.filter
+def entry_for(by_id: Mapping[int, object], memory: Memory) -> object:
+    return by_id.get(memory.pk)

@@ -1,0 +1,63 @@
+"""What the pages of a repository's facts share."""
+
+from functools import cached_property
+from typing import Any
+
+from django.utils.http import urlencode
+from django_tables2 import TemplateColumn
+
+from facts import access
+from facts.models import Memory
+from facts.models.memory import MemoryQuerySet
+from facts.presenting import Checked
+from facts.states import EXCLUDED
+from policies.errors import NotFound
+from policies.resolve import Verdict
+from policies.standing import Standing
+from policies.views.base import LevelPage
+from policies.vocabulary import Kind, Right
+
+LARGEST_ID = 2**63 - 1
+
+
+class FactsPage(LevelPage):
+    right = Right.READ_FACTS
+
+    @property
+    def curates(self) -> bool:
+        return Right.CURATE_FACTS in self.rights
+
+    @cached_property
+    def facts(self) -> MemoryQuerySet:
+        return access.visible_facts(self.actor, self.repository)
+
+    @cached_property
+    def fact(self) -> Memory:
+        """The one that the address names."""
+        named = self.facts.filter(pk=min(self.kwargs["id"], LARGEST_ID))
+        if fact := named.select_related("author", "token").first():
+            return fact
+        raise NotFound("No such fact. It may have expired or been deleted.")
+
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing.of(self.actor, self.repository)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.standing.verdict(Kind.FACTS)
+
+    def action_url(self, action: str, **query: object) -> str:
+        """The address of an action on facts, which leads back to this page as it is."""
+        given = {name: value for name, value in query.items() if value}
+        given["back"] = self.request.get_full_path()
+        return f"{self.url(f'/facts/{action}')}?{urlencode(given)}"
+
+
+def state_of(fact: Checked) -> str:
+    return EXCLUDED if fact.is_excluded else fact.finding.state.value
+
+
+def cell(name: str, title: str, **options: Any) -> Any:
+    """A column drawn by templates/facts/cells/NAME.html."""
+    return TemplateColumn(template_name=f"facts/cells/{name}.html", verbose_name=title, **options)

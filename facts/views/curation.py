@@ -1,0 +1,136 @@
+"""Approving, rejecting, pinning, deleting and withdrawing facts."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpResponse
+
+from facts.actions import curate
+from facts.forms.filters import REF_LENGTH
+from facts.forms.wording import RejectionForm
+from facts.models import EvidenceSet, Vote
+from facts.models.memory import MemoryQuerySet
+from facts.templatetags.memories import counted, plural
+from facts.views.base import FactsPage
+from facts.views.selections import LISTED, RecentSignInForMany, SelectionPage, listed
+from policies.errors import Invalid
+from policies.views.base import ConfirmPage, Question, RecentSignIn
+from policies.vocabulary import Right
+
+
+class FactSelection(SelectionPage, FactsPage):
+    right = Right.CURATE_FACTS
+    noun = "fact"
+
+    def choices(self) -> MemoryQuerySet:
+        return self.facts
+
+    def back_url(self) -> str:
+        back = self.request.GET.get("back", "")
+        is_ours = back.startswith(self.url("/")) and back.isprintable()
+        return back if is_ours else self.url("/facts")
+
+    @property
+    def subject(self) -> dict[str, Any]:
+        return {"actor": self.actor, "repository": self.repository}
+
+
+class Approve(FactSelection):
+    verb, past = "Approve", "Approved"
+    text = (
+        "An approved fact is served wherever its cited code is unchanged, and agents can only "
+        "propose to replace it. One without evidence takes today's lines as its evidence."
+    )
+
+    def act(self, ids: list[int]) -> int:
+        seen = self.request.GET.get("ref", "")[:REF_LENGTH]
+        return curate.approve_facts(**self.subject, ids=ids, ref=seen)
+
+
+class Pin(FactSelection):
+    verb, past = "Pin", "Pinned"
+    text = "A pinned fact does not expire. Its cited code is still checked at every recall."
+
+    def act(self, ids: list[int]) -> int:
+        return curate.set_pinned(**self.subject, ids=ids, pinned=True)
+
+
+class Unpin(FactSelection):
+    verb, past = "Unpin", "Unpinned"
+    text = "The expiry clock starts again from today."
+
+    def act(self, ids: list[int]) -> int:
+        return curate.set_pinned(**self.subject, ids=ids, pinned=False)
+
+
+class Delete(RecentSignInForMany, FactSelection):
+    verb, past, danger = "Delete", "Deleted", True
+    text = (
+        "The text, evidence, votes and revisions go for good. An agent may learn the same again: "
+        "to keep it out, reject it instead."
+    )
+
+    def act(self, ids: list[int]) -> int:
+        return curate.delete_facts(**self.subject, ids=ids)
+
+    def next_url(self) -> str:
+        back = self.back_url()
+        return self.url("/facts") if back.startswith(self.url("/facts/")) else back
+
+
+class Reject(Delete):
+    verb, past = "Reject", "Rejected"
+    text = (
+        "A rejected fact is deleted, and the same text is refused from now on. The portal keeps "
+        "a keyed hash of it, not the text."
+    )
+    form_class = RejectionForm
+
+    def act(self, ids: list[int]) -> int:
+        return curate.reject_facts(**self.subject, ids=ids, **self.form.cleaned_data)
+
+
+class Withdraw(RecentSignIn, ConfirmPage, FactsPage):
+    """The source is always that of a fact, so that no name can be probed or mistyped."""
+
+    right = Right.CURATE_FACTS
+    template_name = "facts/confirm.html"
+
+    @cached_property
+    def source(self) -> tuple[str, dict[str, Any]]:
+        fact = self.fact
+        sources: dict[str, tuple[object, dict[str, Any]]] = {
+            "session": (fact.session, {"session": fact.session}),
+            "token": (fact.token, {"token_id": fact.token_id}),
+            "user": (fact.author, {"user": fact.author}),
+        }
+        kind = self.request.GET.get("source", "")
+        name, named = sources.get(kind, (None, {}))
+        if not name:
+            raise Invalid("Choose the session, token or user on the page of the fact.")
+        return f"the {kind} {name}", named
+
+    def question(self) -> Question:
+        name, named = self.source
+        stored_by = curate.stored_by(**named)
+        facts = self.facts.filter(stored_by).order_by("-pk")
+        others = {"memory__in": self.facts.exclude(stored_by)}
+        votes = Vote.objects.filter(Q(**named) if "user" in named else stored_by, **others)
+        evidence = EvidenceSet.objects.filter(stored_by, **others)
+        count = facts.count()
+        return Question(
+            f"Withdraw all that {name} stored?",
+            f"They are deleted for good from {self.repository}. On other facts, this also undoes "
+            f"{counted(votes.count(), 'vote')} and {counted(evidence.count(), 'evidence set')}.",
+            f"Withdraw {counted(count, 'fact')}",
+            self.fact.get_absolute_url(),
+            count,
+            plural(count, "fact"),
+            listed(facts[:LISTED]),
+        )
+
+    def perform(self) -> HttpResponse:
+        name, named = self.source
+        count = curate.withdraw(actor=self.actor, repository=self.repository, **named)
+        return self.done(f"Withdrew {counted(count, 'fact')} of {name}.", self.url("/facts"))

@@ -1,0 +1,136 @@
+"""Cited code as the pages show it: today's lines, a diff, or the lines that were stored."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from facts.citations import Citation, Evidence, Location, State, Tree
+from facts.citations.source import Source, is_binary
+from facts.delivery.checking import Proof
+from facts.mirrors.links import web_url
+from facts.mirrors.reading import Code
+from facts.presenting import Checked
+from facts.views.highlighting import highlighted
+
+CONTEXT = 3
+# Read beyond what is shown, so that a string or a private key that begins there is known as one.
+LEAD_IN = 200
+LEAD_OUT = 10
+
+
+class Row(NamedTuple):
+    """`role` is context, cited, added or removed."""
+
+    role: str
+    number: int
+    html: str
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: str
+    start: int | None
+    end: int | None
+    state: str
+    rows: Sequence[Row] = ()
+    note: str = ""
+    url: str | None = None
+
+    @property
+    def place(self) -> str:
+        return str(Citation(self.path, self.start, self.end))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads excerpts from one commit. Its tree gives nothing from an excluded path."""
+
+    code: Code
+    tree: Tree | None
+
+    def of_fact(self, fact: Checked, proofs: Sequence[Proof]) -> list[Excerpt]:
+        """`proofs` are the fact's evidence sets, newest first."""
+        finding = fact.finding
+        if fact.is_excluded:
+            return [Excerpt(**place, state="excluded") for place in fact.memory.citations]
+        if finding.proof:
+            pairs = zip(finding.proof.evidence, finding.locations, strict=True)
+            return [self._found(evidence, location) for evidence, location in pairs]
+        if proofs:
+            note = "The lines as they were stored. The portal has not seen today's."
+            return [_stored(evidence, State.unchecked, note) for evidence in proofs[0].evidence]
+        return [self._unvouched(Location(State.unchecked, **at)) for at in fact.memory.citations]
+
+    def today(self, at: Location) -> Excerpt:
+        data = self.tree.read(at.path) if self.tree else None
+        if data is None:
+            return Excerpt(at.path, at.start, at.end, at.state)
+        mirror, commit = self.code.mirror, self.code.commit or ""
+        url = web_url(mirror.url, commit, at.path, at.start, at.end) if mirror else None
+        rows = _rows(Source(at.path, data), at) if not is_binary(data) else []
+        return Excerpt(at.path, at.start, at.end, at.state, rows, url=url)
+
+    def _found(self, evidence: Evidence, at: Location) -> Excerpt:
+        if at.state == State.missing:
+            note = "These lines are gone. This is how they were stored."
+            return _stored(evidence, at.state, note if evidence.start else "The file is gone.")
+        excerpt = self.today(at)
+        if (evidence.path, evidence.start) != (at.path, at.start):
+            moved = f"Cited as {Citation(evidence.path, evidence.start, evidence.end)}."
+            excerpt = replace(excerpt, note=moved)
+        if at.state == State.changed:
+            return replace(excerpt, rows=_with_diff(_stored_rows(evidence), excerpt.rows))
+        return excerpt
+
+    def _unvouched(self, at: Location) -> Excerpt:
+        excerpt = self.today(at)
+        if excerpt.rows:
+            note = "Today's lines. Nothing shows that they are the ones that were meant."
+        elif self.tree and (at.start or self.tree.read(at.path) is None):
+            note = "There is nothing at this place today."
+        else:
+            note = "No evidence was stored."
+        return replace(excerpt, note=note)
+
+
+@contextmanager
+def reading(code: Code) -> Iterator[Reader]:
+    with code.tree() as tree:
+        yield Reader(code, tree)
+
+
+def _rows(source: Source, at: Location) -> list[Row]:
+    if not at.start or not at.end or at.start > len(source.lines):
+        return []
+    first = max(at.start - LEAD_IN, 1)
+    lines = highlighted(at.path, source.text(first, at.end + LEAD_OUT))
+    return [
+        Row("cited" if at.start <= number <= at.end else "context", number, html)
+        for number, html in enumerate(lines, first)
+        if at.start - CONTEXT <= number <= at.end + CONTEXT
+    ]
+
+
+def _stored(evidence: Evidence, state: State, note: str) -> Excerpt:
+    return Excerpt(evidence.path, evidence.start, evidence.end, state, _stored_rows(evidence), note)
+
+
+def _stored_rows(evidence: Evidence) -> list[Row]:
+    lines = highlighted(evidence.path, evidence.lines)
+    return [Row("cited", number, html) for number, html in enumerate(lines, evidence.start or 1)]
+
+
+def _with_diff(before: Sequence[Row], today: Sequence[Row]) -> list[Row]:
+    after = [row for row in today if row.role == "cited"]
+    lead = today.index(after[0]) if after else 0
+    matcher = SequenceMatcher(None, *([row.html for row in rows] for rows in (before, after)))
+    rows = list(today[:lead])
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if change == "equal":
+            rows += after[new_start:new_end]
+        else:
+            rows += [row._replace(role="removed") for row in before[old_start:old_end]]
+            rows += [row._replace(role="added") for row in after[new_start:new_end]]
+    return [*rows, *today[lead + len(after) :]]

@@ -1,0 +1,106 @@
+"""The table of a repository's facts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from facts.forms.filters import FactFilter
+from facts.forms.trials import RefForm
+from facts.mirrors.reading import Code, code_at
+from facts.models import Memory
+from facts.models.memory import MemoryQuerySet
+from facts.presenting import Checked, checked
+from facts.states import refresh_states
+from facts.templatetags.memories import evidence_badge, time_left
+from facts.views.base import FactsPage, cell, state_of
+from policies.views.base import refusals_on
+from policies.views.tables import BulkAction, Column, Empty, SelectColumn, Table, TablePage
+
+ALWAYS_SHOWN = ("q", "state", "status", "ref")
+# The newest facts suggest the names of agents and authors. Any other name can be typed.
+SUGGESTING = 500
+
+
+class FactTable(Table):
+    pk = SelectColumn("subject")
+    subject = cell("fact", "Fact", attrs={"td": {"class": "text-cell"}})
+    state = Column("Evidence", order_by=("state", "-pk"))
+    days_left = Column(order_by=("pinned", "last_used_at", "pk"), empty_values=())
+    stored = cell("stored", "Stored", order_by=("created_at", "pk"))
+
+    checks: dict[int, Checked]
+
+    def render_state(self, record: Memory) -> str:
+        return evidence_badge(state_of(self.checks[record.pk]))
+
+    def render_days_left(self, record: Memory) -> str:
+        return time_left(record)
+
+
+class RefPage(FactsPage):
+    """A page with a box for the branch, tag or commit to check against."""
+
+    @cached_property
+    def ref_form(self) -> RefForm:
+        return RefForm(self.request.GET)
+
+    @cached_property
+    def code(self) -> Code:
+        """No code for an unknown ref, which must not pass for the default branch."""
+        if self.ref_form.is_valid():
+            with refusals_on(self.ref_form):
+                return code_at(self.repository, self.ref_form.cleaned_data["ref"])
+        return Code(self.repository, None, None)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            code=self.code, ref_form=self.ref_form, ref=self.request.GET.get("ref", ""), **context
+        )
+
+
+class Facts(TablePage, RefPage):
+    template_name = "facts/list.html"
+    table_class, filterset_class = FactTable, FactFilter
+    empty = Empty(
+        "bulb",
+        "No facts yet",
+        "Agents store what they learn about this repository, with the code that shows it.",
+        "Connect an agent",
+        "/settings/connect",
+    )
+
+    def rows(self) -> MemoryQuerySet:
+        asked = self.request.GET
+        if asked.get("state") or {"state", "-state"} & set(asked.getlist("sort")):
+            refresh_states(self.repository)
+        return self.facts.prefetch_related("author").order_by("-pk")
+
+    def bulk_actions(self) -> Sequence[BulkAction]:
+        if not self.curates:
+            return ()
+        return [
+            BulkAction("Approve", self.action_url("approve"), "check"),
+            BulkAction("Pin", self.action_url("pin"), "pin"),
+            BulkAction("Unpin", self.action_url("unpin"), "pinned-off"),
+            BulkAction("Reject", self.action_url("reject"), "ban", danger=True),
+            BulkAction("Delete", self.action_url("delete"), "trash", danger=True),
+        ]
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context = super().get_context_data(**context)
+        table, form = context["table"], context["filter"].form
+        shown = [row.record for row in table.page.object_list]
+        table.checks = {one.memory.pk: one for one in checked(self.code, shown)}
+        further = [field for field in form if field.name not in ALWAYS_SHOWN]
+        return context | {
+            "further_filters": further,
+            "further_in_use": sum(bool(self.request.GET.get(field.name)) for field in further),
+            "suggestions": self._suggestions(),
+        }
+
+    def _suggestions(self) -> dict[str, list[str]]:
+        newest = self.facts.order_by("-pk").values_list("agent", "author__username")[:SUGGESTING]
+        return {
+            name: sorted({row[column] for row in newest if row[column]})
+            for column, name in enumerate(("agents", "authors"))
+        }

@@ -1,0 +1,121 @@
+"""One fact: its cited code and its record, and the form that edits it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+
+from facts.actions import curate, votes
+from facts.drafts import Draft
+from facts.forms.trials import RefForm
+from facts.forms.wording import EditForm
+from facts.models import Vote
+from facts.presenting import checked, proofs_of
+from facts.views.base import FactsPage, state_of
+from facts.views.excerpts import reading
+from facts.views.fact_list import RefPage
+from facts.views.history import history_of
+from policies.access import require
+from policies.errors import Conflict, Invalid
+from policies.views.base import refusals_on
+from policies.vocabulary import Kind, Right
+
+SHOWN = 50
+WORDING = ("subject", "fact", "reason", "applies_to")
+
+
+class FactPage(RefPage):
+    template_name = "facts/fact.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        fact = self.fact
+        (check,) = checked(self.code, [fact])
+        with reading(self.code) as reader:
+            excerpts = reader.of_fact(check, proofs_of([fact.pk])[fact.pk])
+        may_write = self.standing.verdict(Kind.FACTS, write=True).allowed
+        actions = ("approve", "reject", "pin", "unpin", "delete")
+        return super().get_context_data(
+            fact=fact,
+            check=check,
+            state=state_of(check),
+            excerpts=excerpts,
+            may_confirm=may_write and Right.WRITE_FACTS in self.rights,
+            urls={action: self.action_url(action, pk=fact.pk) for action in actions},
+            history=history_of(self.repository, fact) if self.curates else None,
+            **self._record(),
+            **context,
+        )
+
+    def _record(self) -> dict[str, object]:
+        fact, facts = self.fact, self.facts
+        relatives = {
+            "Replaced by": facts.filter(pk=fact.successor_id or 0),
+            "Replaces": facts.filter(successor=fact)[:SHOWN],
+            "Would replace": facts.filter(pk=fact.proposed_for_id or 0),
+            "Proposed in its place": facts.filter(proposed_for=fact)[:SHOWN],
+            "Close to": facts.filter(pk__in=fact.similar_ids),
+        }
+        return {
+            "relatives": [(label, one) for label, found in relatives.items() for one in found],
+            "evidence_sets": fact.evidence_sets.select_related("author").defer("items"),
+            "uses": fact.uses.all()[:SHOWN],
+            "votes": fact.votes.select_related("user")[:SHOWN],
+            "revisions": fact.revisions.select_related("edited_by")[:SHOWN],
+        }
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Confirm it at the commit that was on the screen, which a push cannot change."""
+        fact, seen = self.fact, RefForm(request.POST)
+        require(self.actor, self.repository, Right.WRITE_FACTS)
+        if not seen.is_valid():
+            raise Invalid("The form was incomplete. Reload the page and try again.")
+        try:
+            votes.vote(
+                actor=self.actor, memory=fact, direction=Vote.Direction.UP, **seen.cleaned_data
+            )
+        except Invalid as refusal:
+            messages.error(request, refusal.detail)
+            return HttpResponseRedirect(request.get_full_path())
+        return self.done("You confirmed this fact, and its expiry clock starts again.")
+
+
+class EditFact(FactsPage):
+    right = Right.CURATE_FACTS
+    template_name = "facts/edit.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        stored = {name: getattr(self.fact, name) for name in (*WORDING, "revision")}
+        return super().get_context_data(
+            **{"fact": self.fact, "form": EditForm(initial=stored), **context}
+        )
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        fact, form = self.fact, EditForm(request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                try:
+                    self._save(**form.cleaned_data)
+                except Conflict as refusal:
+                    if refusal.code != "edit_conflict":
+                        raise
+                    return self._conflict()
+                return self.done("The fact is saved.", fact.get_absolute_url())
+        return self.show(form=form)
+
+    def _save(self, revision: int, **wording: Any) -> None:
+        curate.edit_fact(
+            actor=self.actor,
+            repository=self.repository,
+            id=self.fact.pk,
+            draft=Draft.of(**wording),
+            revision=revision,
+        )
+
+    def _conflict(self) -> HttpResponse:
+        """Show the other edit beside this one. Having seen it, the editor may save over it."""
+        del self.fact
+        kept = self.request.POST.copy()
+        kept["revision"] = str(self.fact.revision)
+        response = self.show(form=EditForm(kept), conflict=True)
+        response.status_code = Conflict.status
+        return response

@@ -1,0 +1,43 @@
+"""What the audit log says of one fact."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from audit.logs import events_in
+from audit.models import Event, LogEntry
+from audit.sentences import sentence
+from facts.models import Memory
+from policies.models import Repository
+
+# The log has no index by fact, so only this many of the repository's latest events are searched.
+SEARCHED = 2_000
+SHOWN = 30
+IN_BULK = ("fact.approve", "fact.pin", "fact.unpin")
+
+
+@dataclass(frozen=True)
+class History:
+    """Newest first. It is partial where older events may have been passed over."""
+
+    events: list[tuple[Event, str]]
+    is_partial: bool
+
+
+def history_of(repository: Repository, fact: Memory) -> History:
+    entries = LogEntry.objects.filter(log=repository.log).order_by("-event_id")
+    horizon = next(iter(entries.values_list("event_id", flat=True)[SEARCHED : SEARCHED + 1]), 0)
+    about = Q(data__id=fact.pk) | Q(data__replaced_by=fact.pk) | Q(data__same_as=fact.pk)
+    recent = events_in(repository.log).filter(position__gt=horizon)  # type: ignore[misc]
+    candidates = (
+        recent.filter(about | Q(action__in=IN_BULK), action__startswith="fact.")
+        .exclude(action="fact.unreject")
+        .defer("logs")
+    )
+    events = [
+        event
+        for event in candidates.order_by("-position")
+        if event.action not in IN_BULK or fact.pk in event.data["ids"]
+    ][:SHOWN]
+    is_whole = any(event.action == "fact.create" for event in events)
+    return History([(event, sentence(event)) for event in events], not is_whole)

@@ -1,0 +1,133 @@
+"""Settings > Preferences: what agents remember about the user."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Case, When
+from django.http import HttpResponse
+
+from facts import access
+from facts.actions import preferences
+from facts.actions.store import Stored, store_preference
+from facts.drafts import Draft
+from facts.forms.filters import SearchFilter
+from facts.forms.wording import PreferenceForm
+from facts.models import Memory, Status
+from facts.models.memory import MemoryQuerySet
+from facts.templatetags.memories import time_left
+from facts.views.base import cell
+from facts.views.selections import RecentSignInForMany, SelectionPage
+from policies.standing import Standing
+from policies.views.base import FormsPage
+from policies.views.tables import (
+    BulkAction,
+    Column,
+    Empty,
+    SelectColumn,
+    Table,
+    TablePage,
+    actions_column,
+    posted_row,
+)
+from policies.vocabulary import Kind
+
+HERE = "/settings/preferences"
+
+
+class PreferenceTable(Table):
+    pk = SelectColumn("subject")
+    subject = cell("preference", "Preference", attrs={"td": {"class": "text-cell"}})
+    organization = Column("Billed to", default="Personal plan")
+    days_left = Column(order_by=("last_used_at", "pk"), empty_values=())
+    actions = actions_column("facts/cells/preference_actions.html")
+
+    class Meta:
+        row_attrs = {"id": lambda record: f"preference-{record.pk}", "class": "preference-row"}
+
+    def render_days_left(self, record: Memory) -> str:
+        return time_left(record)
+
+
+class OwnPreferences(FormsPage, TablePage):
+    template_name = "facts/preferences.html"
+    table_class, filterset_class, per_page = PreferenceTable, SearchFilter, 100
+    empty = Empty(
+        "user-heart",
+        "No preferences yet",
+        "Tell your agent how you like to work, and it will remember. Or add one here.",
+    )
+
+    @property
+    def own(self) -> MemoryQuerySet:
+        return access.own_preferences(self.actor)
+
+    @property
+    def is_searching(self) -> bool:
+        return bool(self.request.GET.get("q"))
+
+    def rows(self) -> MemoryQuerySet:
+        """A replaced one stands under its successor, but a search finds it in its own right."""
+        rows = self.own if self.is_searching else self.own.exclude(successor__in=self.own)
+        waiting_first = Case(When(status=Status.PENDING, then=0), default=1)
+        return rows.order_by(waiting_first, "-pk")
+
+    def bulk_actions(self) -> Sequence[BulkAction]:
+        return [BulkAction("Delete", f"{HERE}/delete", "trash", danger=True)]
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        standing = Standing.of(self.actor)
+        return super().get_context_data(
+            **{"form": PreferenceForm(), **context},
+            verdict=standing.verdict(Kind.PREFERENCES),
+            storing=standing.verdict(Kind.PREFERENCES, write=True),
+            billing_entity=standing.billing_entity,
+            replaced={} if self.is_searching else self._replaced(),
+        )
+
+    def _replaced(self) -> dict[int, list[Memory]]:
+        """For each row, all that went before it, newest first."""
+        earlier = self.own.filter(successor__in=self.own).order_by("-pk").in_bulk()
+        found = defaultdict(list)
+        for preference in earlier.values():
+            latest = preference.successor_id
+            while latest in earlier:
+                latest = earlier[latest].successor_id
+            found[latest or 0].append(preference)
+        return dict(found)
+
+    def post_add(self) -> HttpResponse:
+        return self.submit(PreferenceForm(self.request.POST), self._add)
+
+    def _add(self, subject: str, fact: str) -> HttpResponse:
+        stored = store_preference(actor=self.actor, draft=Draft.of(subject, fact))
+        return self.done(_outcome(stored), HERE)
+
+    def post_activate(self) -> HttpResponse:
+        chosen = posted_row(self.request, self.own)
+        preferences.activate_preference(actor=self.actor, id=chosen.pk)
+        return self.done(f"“{chosen.subject}” is active, and your agents will get it.")
+
+
+def _outcome(stored: Stored) -> str:
+    if stored.outcome == "pending":
+        return "It is stored, but its text looks risky. Read it again, and approve it."
+    if stored.outcome == "reinforced":
+        return "You had that preference already. Its expiry clock starts again."
+    if stored.similar:
+        return f"It is stored in place of “{stored.similar[0].subject}”, which you can restore."
+    return "The preference is stored."
+
+
+class DeleteOwnPreferences(RecentSignInForMany, SelectionPage):
+    noun, verb, past, danger = "preference", "Delete", "Deleted", True
+    text = "A deleted preference is gone for good. What it replaced stays, for you to restore."
+
+    def choices(self) -> MemoryQuerySet:
+        return access.own_preferences(self.actor)
+
+    def act(self, ids: list[int]) -> int:
+        return preferences.delete_own_preferences(actor=self.actor, ids=ids)
+
+    def back_url(self) -> str:
+        return HERE

@@ -1,0 +1,186 @@
+"""The review queue, settling its near matches, and what was rejected."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from facts import access
+from facts.actions import curate, settle
+from facts.forms.filters import QueueFilter
+from facts.mirrors.reading import Code, code_at
+from facts.models import Hold, Memory, Rejection, Status, Vote
+from facts.models.memory import MemoryQuerySet
+from facts.presenting import Checked, checked, proofs_of
+from facts.views.base import FactsPage, cell, state_of
+from facts.views.excerpts import Excerpt, reading
+from policies import resolve
+from policies.errors import Invalid
+from policies.models import Level, Repository
+from policies.views.base import ConfirmPage, FormsPage, Question
+from policies.views.tables import (
+    BulkAction,
+    Column,
+    Empty,
+    SelectColumn,
+    Table,
+    TablePage,
+    TimeColumn,
+    actions_column,
+    posted_row,
+)
+from policies.vocabulary import Right
+
+
+def queue_length(level: Level) -> int:
+    assert isinstance(level, Repository)
+    return access.live_facts(level).filter(status=Status.PENDING).count()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What an admin needs to judge one pending fact."""
+
+    check: Checked
+    neighbours: list[Memory]
+    would_replace: Memory | None
+    objections: list[Vote]
+    excerpts: list[Excerpt]
+
+    @property
+    def state(self) -> str:
+        return state_of(self.check)
+
+
+class QueueTable(Table):
+    pk = SelectColumn("subject")
+    entry = cell("queue_entry", "Oldest first", orderable=False)
+
+    class Meta:
+        row_attrs = {"class": "queue-row"}
+
+    entries: dict[int, Entry]
+
+
+class QueuePage(TablePage, FactsPage):
+    right = Right.CURATE_FACTS
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            waiting=queue_length(self.repository),
+            review=resolve.review(self.repository.chain),
+            **context,
+        )
+
+
+class Queue(QueuePage):
+    template_name = "facts/queue.html"
+    table_class, filterset_class, per_page = QueueTable, QueueFilter, 20
+
+    @cached_property
+    def code(self) -> Code:
+        return code_at(self.repository)
+
+    def get_empty(self) -> Empty:
+        text = "Near matches, and facts that the review policy holds back, will wait here."
+        return Empty("inbox", "Nothing to review", text, "Browse the facts", self.url("/facts"))
+
+    def rows(self) -> MemoryQuerySet:
+        return self.facts.filter(status=Status.PENDING).prefetch_related("author").order_by("pk")
+
+    def bulk_actions(self) -> Sequence[BulkAction]:
+        return [
+            # At the commit on the screen, so that the lines approved are the lines seen.
+            BulkAction("Approve", self.action_url("approve", ref=self.code.commit), "check"),
+            BulkAction("Reject", self.action_url("reject"), "ban", danger=True),
+            BulkAction("Delete", self.action_url("delete"), "trash", danger=True),
+        ]
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context = super().get_context_data(**context)
+        table = context["table"]
+        table.entries = self._entries([row.record for row in table.page.object_list])
+        return context | {"urls": {one.label.lower(): one.url for one in context["bulk_actions"]}}
+
+    def _entries(self, facts: list[Memory]) -> dict[int, Entry]:
+        ids = [fact.pk for fact in facts]
+        near = {id for fact in facts for id in (*fact.similar_ids, fact.proposed_for_id or 0)}
+        others = self.facts.exclude(status=Status.REPLACED).in_bulk(near)
+        proofs, objections = proofs_of(ids), defaultdict(list)
+        downvotes = Vote.objects.filter(memory__in=ids, direction=Vote.Direction.DOWN)
+        for vote in downvotes.select_related("user"):
+            objections[vote.memory_id].append(vote)
+        checks = checked(self.code, facts)
+        with reading(self.code) as reader:
+            return {
+                fact.pk: Entry(
+                    check,
+                    [others[id] for id in fact.similar_ids if id in others],
+                    others.get(fact.proposed_for_id),
+                    objections[fact.pk],
+                    reader.of_fact(check, proofs[fact.pk]) if Hold.IMPORTED in fact.holds else [],
+                )
+                for fact, check in zip(facts, checks, strict=True)
+            }
+
+
+class Settle(ConfirmPage, FactsPage):
+    right = Right.CURATE_FACTS
+    template_name = "facts/settle.html"
+
+    @cached_property
+    def neighbour(self) -> Memory:
+        chosen = posted_row(self.request, self.facts)
+        return settle.unsettled_pair(self.actor, self.repository, self.fact.pk, chosen.pk)[1]
+
+    @property
+    def replaces(self) -> bool:
+        if (how := self.request.GET.get("as")) not in ("same", "replacement"):
+            raise Invalid("Choose in the review queue how the two facts relate.")
+        return how == "replacement"
+
+    def question(self) -> Question:
+        queue = self.url("/queue")
+        if self.replaces:
+            text = "The new fact is approved. The other is served only where the new does not hold."
+            return Question("Replace the stored fact?", text, "Replace it", queue, danger=False)
+        text = "The new fact is deleted as a repeat. The other stays, and its clock starts again."
+        return Question("Do both say the same?", text, "Keep the stored fact", queue, danger=False)
+
+    def perform(self) -> HttpResponse:
+        act = settle.settle_as_replacement if self.replaces else settle.settle_as_same
+        id, neighbour_id = self.fact.pk, self.neighbour.pk
+        act(actor=self.actor, repository=self.repository, id=id, neighbour_id=neighbour_id)
+        kept = id if self.replaces else neighbour_id
+        return self.done(f"Settled in favour of fact {kept}.", self.url("/queue"))
+
+
+class RejectionTable(Table):
+    note = Column("Reason", default="None given", attrs={"td": {"class": "text-cell"}})
+    rejected_by = Column("By", default="A deleted account")
+    created_at = TimeColumn("Rejected")
+    actions = actions_column("facts/cells/lift.html")
+
+    class Meta:
+        orderable = False
+
+
+class Rejections(FormsPage, QueuePage):
+    template_name = "facts/rejections.html"
+    table_class = RejectionTable
+
+    def get_empty(self) -> Empty:
+        text = "Reject a fact to delete it and keep agents from storing the same text again."
+        return Empty("ban", "Nothing is rejected", text, "Browse the facts", self.url("/facts"))
+
+    def rows(self) -> QuerySet[Rejection]:
+        return self.repository.rejections.select_related("rejected_by")
+
+    def post_lift(self) -> HttpResponse:
+        rejection = posted_row(self.request, self.rows())
+        curate.lift_rejection(actor=self.actor, repository=self.repository, id=rejection.pk)
+        return self.done("The rejection is lifted. Agents may store that text again.")

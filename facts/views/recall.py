@@ -1,0 +1,58 @@
+"""Try a recall. The task is posted, so that it is in no address and no log."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from facts import semantics
+from facts.actions.recall import Question, candidates, recall
+from facts.forms.trials import RecallForm
+from facts.views.base import FactsPage
+from facts.views.left_out import left_out
+from policies.views.base import refusals_on
+from policies.vocabulary import Kind
+
+
+class TryRecall(FactsPage):
+    template_name = "facts/recall.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": RecallForm(), **context})
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = RecallForm(request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                return self.show(form=form, **self._trial(**form.cleaned_data))
+        return self.show(form=form)
+
+    def _trial(
+        self, task: str, paths: list[str], surface: str, ref: str, budget: int
+    ) -> dict[str, Any]:
+        asked: dict[str, Any] = {
+            "actor": self.actor,
+            "repository": self.repository,
+            "question": Question(task, paths, budget),
+            "surface": surface,
+        }
+        recalled, found = recall(**asked, ref=ref), candidates(**asked)
+        is_on = found.standing.verdict(Kind.FACTS).allowed
+        groups = left_out(self.repository, self.facts, found, recalled.packed) if is_on else []
+        return {
+            "result": recalled.as_json(),
+            "why_ranked": _why_ranked(task),
+            "left_out": groups,
+        }
+
+
+def _why_ranked(task: str) -> str:
+    if not task:
+        return "With no task, facts rank by the paths, then by confirmations, votes and age."
+    if semantics.ranking() == "hybrid":
+        return "Ranking is hybrid: by meaning and by keywords, and by the paths."
+    if semantics.is_wanted():
+        return (
+            "Ranking is by keyword only, because the embedding model has not arrived or cannot be "
+            "loaded. The server's log says which."
+        )
+    return "Ranking is by keyword only, because MEMORYPORTAL_EMBEDDING_MODEL is off."

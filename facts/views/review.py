@@ -1,0 +1,45 @@
+"""Reviewing the change between two refs against the facts."""
+
+from typing import Any
+
+from facts.actions.review import review_change
+from facts.citations import Location, State
+from facts.delivery.checking import Json
+from facts.delivery.findings import sentence
+from facts.forms.trials import ReviewForm
+from facts.mirrors.reading import code_at
+from facts.models import Mirror
+from facts.views.base import FactsPage
+from facts.views.excerpts import Excerpt, Reader, reading
+from policies.views.base import refusals_on
+
+# Further findings name their places, without the code.
+SHOWN_WITH_CODE = 20
+
+
+class ReviewChange(FactsPage):
+    template_name = "facts/review.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        form = ReviewForm(self.request.GET if "head" in self.request.GET else None)
+        if form.is_valid():
+            with refusals_on(form):
+                context["result"] = self._review(**form.cleaned_data)
+        has_mirror = Mirror.objects.filter(repository=self.repository).exists()
+        return super().get_context_data(form=form, has_mirror=has_mirror, **context)
+
+    def _review(self, base: str, head: str) -> Json:
+        result = review_change(actor=self.actor, repository=self.repository, base=base, head=head)
+        with reading(code_at(self.repository, result["head"])) as reader:
+            for number, finding in enumerate(result["findings"]):
+                finding["sentence"] = sentence(finding)
+                places = [*finding["changed"], *finding["untouched"]]
+                if number < SHOWN_WITH_CODE:
+                    finding["excerpts"] = [_excerpt(reader, **place) for place in places]
+        return result
+
+
+def _excerpt(reader: Reader, evidence: str, **place: Any) -> Excerpt:
+    if evidence == State.missing:
+        return Excerpt(**place, state=evidence, note="The change removes these lines.")
+    return reader.today(Location(State(evidence), **place))

@@ -1,0 +1,82 @@
+"""Confirming an action on ticked memories."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar
+
+from django.http import HttpResponse
+from django.utils.html import format_html
+from django.utils.text import Truncator
+
+from facts.models import Memory
+from facts.models.memory import MemoryQuerySet
+from facts.templatetags.memories import counted, plural, revealed
+from policies.errors import NotFound
+from policies.views.base import ConfirmPage, Question, RecentSignIn
+
+LISTED = 8
+
+
+def listed(memories: Iterable[Memory]) -> list[str]:
+    return [
+        format_html(
+            '<strong>{}</strong> <span class="text-secondary text-break">{}</span>',
+            revealed(memory.subject),
+            revealed(Truncator(memory.fact).chars(160)),
+        )
+        for memory in memories
+    ]
+
+
+class RecentSignInForMany(RecentSignIn, ConfirmPage):
+    """Deleting one row is daily work. Deleting several needs a recent sign-in."""
+
+    def interruption(self) -> HttpResponse | None:
+        return None if len(self.submitted.getlist("pk")) == 1 else super().interruption()
+
+
+class SelectionPage(ConfirmPage):
+    """Write `choices`, `act` and `back_url`. Rows that have gone meanwhile are not counted."""
+
+    template_name = "facts/confirm.html"
+    noun: ClassVar[str]
+    verb: ClassVar[str]
+    past: ClassVar[str]
+    text: ClassVar[str]
+    danger: ClassVar[bool] = False
+
+    def choices(self) -> MemoryQuerySet:
+        raise NotImplementedError
+
+    def act(self, ids: list[int]) -> int:
+        raise NotImplementedError
+
+    def back_url(self) -> str:
+        raise NotImplementedError
+
+    def next_url(self) -> str:
+        return self.back_url()
+
+    @cached_property
+    def ids(self) -> list[int]:
+        ticked = self.choices().filter(pk__in=self.selected_ids())
+        if ids := list(ticked.order_by("-pk").values_list("pk", flat=True)):
+            return ids
+        raise NotFound(f"No such {self.noun}. It may have expired or been deleted.")
+
+    def question(self) -> Question:
+        count = len(self.ids)
+        return Question(
+            f"{self.verb} {f'this {self.noun}' if count == 1 else f'these {self.noun}s'}?",
+            self.text,
+            f"{self.verb} {counted(count, self.noun)}",
+            self.back_url(),
+            count,
+            plural(count, self.noun),
+            listed(self.choices().filter(pk__in=self.ids[:LISTED]).order_by("-pk")),
+            self.danger,
+        )
+
+    def perform(self) -> HttpResponse:
+        count = self.act(self.ids)
+        return self.done(f"{self.past} {counted(count, self.noun)}.", self.next_url())
