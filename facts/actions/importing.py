@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from facts import access, limits
 from facts.actions import store
-from facts.drafts import Draft, refuse_secrets
+from facts.drafts import Draft
 from facts.exchange import reading
+from facts.exchange.admission import Skip, admit
 from facts.exchange.reading import BadLine, Entry, Line
 from facts.exchange.results import Outcome, Result
 from facts.exchange.survey import Peer, Survey
@@ -15,7 +16,7 @@ from facts.exchange.vouching import Witness
 from facts.mirrors.reading import PATIENTLY, code_at
 from facts.models import EvidenceSet, Hold, Status
 from facts.models.memory import MemoryQuerySet
-from facts.sightings import Sighting, refuse_excluded
+from facts.sightings import Sighting
 from policies import resolve
 from policies.actors import Actor
 from policies.errors import Conflict, Forbidden, Invalid, Refusal, TooLarge
@@ -55,10 +56,6 @@ def require_importer(actor: Actor, repository: Repository | None) -> None:
         store.require_fact_writer(actor, repository)
     else:
         Standing.of(actor).require(Kind.PREFERENCES, write=True)
-
-
-class _Skip(Refusal):
-    """The line is sound, and there is nothing to do for it."""
 
 
 @dataclass
@@ -132,47 +129,18 @@ class Importer:
     def _read(self, line: Line) -> _Admitted | Result:
         try:
             entry = reading.parse(line)
-            self._require_scope(entry)
-            return _Admitted(line.number, entry, self._draft(entry))
+            draft = admit(entry, self.repository or self.actor.user, self.options.origin)
+            return _Admitted(line.number, entry, draft)
         except BadLine as error:
             return error.result(line.number)
         except Refusal as refusal:
             return _refused(line.number, refusal)
 
-    def _require_scope(self, entry: Entry) -> None:
-        if bool(entry.repository) != bool(self.repository):
-            fix = "on its repository's page" if entry.repository else "in your own settings"
-            kind = "fact" if entry.repository else "preference"
-            detail = f"This is a {kind}. Import it {fix}, or with memoryportal import."
-            raise Invalid(detail, code="wrong_scope")
-        here, there = str(self.repository or self.actor.user), entry.repository or entry.user
-        if there and there.lower() not in (here.lower(), self.options.origin.lower()):
-            refuse_secrets("scope", there)
-            detail = f"It is from {there}, not {here}. To take it, give {there} as the origin."
-            raise Invalid(detail, code="other_origin")
-
-    def _draft(self, entry: Entry) -> Draft:
-        if entry.status == Status.REPLACED:
-            raise _Skip("It had been replaced when it was exported.", code="replaced")
-        scope = entry.applies_to if self.repository else ()
-        citations = entry.fields.get("citations")
-        draft = Draft.of(entry.subject, entry.fact, entry.reason, citations, scope)
-        if self.repository is None:
-            if entry.status == Status.PENDING and not draft.risks:
-                raise _Skip("It had been voted down when it was exported.", code="unapproved")
-        elif not draft.places:
-            detail = "A fact needs a citation of code. Add one, or give the line the user scope."
-            raise Invalid(detail, code="invalid_citation")
-        else:
-            refuse_excluded(self.repository, draft.paths)
-            store.refuse_if_rejected(self.repository, draft)
-        return draft
-
     def _file(self, line: _Admitted, peers: MemoryQuerySet) -> Result:
         if line.sighting:
             line.draft = replace(line.draft, places=tuple(line.sighting.places))
         if first := self._seen.get(line.draft.key):
-            raise _Skip(f"It repeats line {first}.", code="duplicate")
+            raise Skip(f"It repeats line {first}.", code="duplicate")
         twin = self._survey.twin(peers, line.draft)
         result = self._meet(line, twin) if twin else self._add(line, peers)
         self._seen[line.draft.key] = line.number
@@ -255,7 +223,7 @@ def _held(number: int, holds: Sequence[str], id: int | None) -> Result:
 
 
 def _refused(number: int, refusal: Refusal) -> Result:
-    outcome = Outcome.skipped if isinstance(refusal, _Skip) else Outcome.failed
+    outcome = Outcome.skipped if isinstance(refusal, Skip) else Outcome.failed
     # A rejection's note may quote the fact, and results are kept for a while.
     detail = refusal.detail.partition(" Their reason:")[0]
     return Result(number, outcome, refusal.code, detail)

@@ -55,7 +55,6 @@ class Entry:
     subject: str
     fact: str
     reason: str
-    cited: list[Citation | Quote]
     claims: list[Claim]
     applies_to: list[str]
     # "org/name" for a fact, and None for a preference.
@@ -115,7 +114,6 @@ def parse(line: Line) -> Entry:
         subject=_field(fields, "subject", str),
         fact=_field(fields, "fact", str),
         reason=_field(fields, "reason", str, ""),
-        cited=cited,
         claims=claims,
         applies_to=_texts(fields, "applies_to"),
         repository=_repository(_field(fields, "scope", dict)),

@@ -1,0 +1,52 @@
+"""The checks that a line passes before the code or the stored memories are looked at."""
+
+from facts.actions.store import refuse_if_rejected
+from facts.drafts import Draft, refuse_secrets
+from facts.exchange.reading import Entry
+from facts.models import Status
+from facts.sightings import refuse_excluded
+from policies.errors import Invalid, Refusal
+from policies.models import Repository, User
+
+
+class Skip(Refusal):
+    """The line is sound, and there is nothing to do for it."""
+
+
+def admit(entry: Entry, home: Repository | User, origin: str) -> Draft:
+    """`origin` names another repository or user whose lines are taken too."""
+    _require_kind(entry, is_for_facts=isinstance(home, Repository))
+    _require_origin(entry.repository or entry.user, str(home), origin)
+    if entry.status == Status.REPLACED:
+        raise Skip("It had been replaced when it was exported.", code="replaced")
+    scope = entry.applies_to if entry.repository else ()
+    draft = Draft.of(entry.subject, entry.fact, entry.reason, entry.fields.get("citations"), scope)
+    if isinstance(home, Repository):
+        _require_storable(draft, home)
+    elif entry.status == Status.PENDING and not draft.risks:
+        # A risky one is held again by the store. This one would become active.
+        raise Skip("It had been voted down when it was exported.", code="unapproved")
+    return draft
+
+
+def _require_kind(entry: Entry, *, is_for_facts: bool) -> None:
+    if bool(entry.repository) != is_for_facts:
+        kind = "preference" if is_for_facts else "fact"
+        page = "in your own settings" if is_for_facts else "on its repository's page"
+        detail = f"This is a {kind}. Import it {page}, or with memoryportal import."
+        raise Invalid(detail, code="wrong_scope")
+
+
+def _require_origin(there: str, here: str, origin: str) -> None:
+    if there and there.lower() not in (here.lower(), origin.lower()):
+        refuse_secrets("scope", there)
+        detail = f"It is from {there}, not {here}. To take it, give {there} as the origin."
+        raise Invalid(detail, code="other_origin")
+
+
+def _require_storable(draft: Draft, repository: Repository) -> None:
+    if not draft.places:
+        detail = "A fact needs a citation of code. Add one, or give the line the user scope."
+        raise Invalid(detail, code="invalid_citation")
+    refuse_excluded(repository, draft.paths)
+    refuse_if_rejected(repository, draft)
