@@ -1,0 +1,1 @@
+"""What overviews and search read, across many repositories at once. It changes nothing."""

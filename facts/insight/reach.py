@@ -1,0 +1,174 @@
+"""The repositories that a person may look into, and the facts that they may see there.
+
+This is `facts.access.visible_facts` for hundreds of repositories in a fixed number of queries.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import CharField, F, Func, Q
+from django.utils import timezone
+
+from facts import states
+from facts.models import Memory, Status
+from facts.models.memory import MemoryQuerySet
+from policies import access, resolve
+from policies.actors import Actor
+from policies.globs import matcher
+from policies.models import Level, Organization
+from policies.retention import days_kept
+from policies.vocabulary import Right
+
+# In place of a stored state that was found at an older commit, or under other exclusions.
+CHECKING = "checking"
+WITHIN = {"enterprise": "organization__enterprise", "organization": "organization"}
+COLUMNS = ("pk", "name", "organization", "excluded_paths", "mirror__head", "mirror__error")
+
+
+@dataclass(slots=True)
+class Place:
+    """A repository, as little of it as is needed: a model instance costs ten times as much."""
+
+    id: int
+    name: str
+    organization: Organization
+    days_kept: int
+    excluded_paths: tuple[str, ...]
+    # None without a mirror.
+    commit: str | None
+    mirror_error: str
+    may_read: bool
+    may_curate: bool
+    # Those who curate or audit. For anyone else, pending and excluded facts do not exist.
+    counts_all: bool
+
+    def __str__(self) -> str:
+        return f"{self.organization.slug}/{self.name}"
+
+    @property
+    def url(self) -> str:
+        return f"/repos/{self}"
+
+    @property
+    def state_key(self) -> str:
+        return states.state_key(self)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Reach:
+    places: list[Place]
+    now: datetime = field(default_factory=timezone.now)
+
+    @classmethod
+    def for_counting(cls, actor: Actor, level: Level | None = None) -> "Reach":
+        """It takes in what the actor only audits, so never show text from it."""
+        return cls(_places(actor, level, overseeing=Right.READ_POLICY))
+
+    @classmethod
+    def for_reading(cls, actor: Actor, level: Level | None = None) -> "Reach":
+        return cls(_places(actor, level, overseeing=Right.CURATE_FACTS))
+
+    def where(self, test: Callable[[Place], object]) -> "Reach":
+        return Reach([place for place in self.places if test(place)], self.now)
+
+    @cached_property
+    def by_id(self) -> dict[int, Place]:
+        return {place.id: place for place in self.places}
+
+    def facts(self) -> MemoryQuerySet:
+        """None that is overdue. Every condition can be answered from one covering index."""
+        facts = _stamped().filter(_in(self.places)).filter(Q(pinned=True) | self.outlasting(0))
+        limited = self.where(lambda place: not place.counts_all)
+        facts = facts.exclude(Q(status=Status.PENDING) & _in(limited.places))
+        return facts.exclude(limited.where(lambda place: place.excluded_paths)._excluded())
+
+    def outlasting(self, days: int) -> Q:
+        """Used recently enough to be there in `days`: one cutoff for each length of retention."""
+        by_retention = defaultdict(list)
+        for place in self.places:
+            by_retention[place.days_kept].append(place)
+        shortest = min(by_retention, default=0)
+
+        def used_within(kept: int) -> Q:
+            return Q(last_used_at__gt=self.now + timedelta(days=days - kept))
+
+        longer = (
+            used_within(kept) & _in(places)
+            for kept, places in by_retention.items()
+            if kept > shortest
+        )
+        return Q(used_within(shortest), *longer, _connector=Q.OR)
+
+    def expiring_within(self, days: int) -> Q:
+        return Q(pinned=False) & ~self.outlasting(days)
+
+    def in_state(self, state: str) -> Q:
+        return ~self._current() if state == CHECKING else Q(state=state) & self._current()
+
+    def state_of(self, fact: Memory) -> str:
+        assert fact.repository_id is not None
+        return (
+            fact.state if fact.state_key == self.by_id[fact.repository_id].state_key else CHECKING
+        )
+
+    def _current(self) -> Q:
+        return Q(stamp__in=[f"{place.id} {place.state_key}" for place in self.places])
+
+    def _excluded(self) -> Q:
+        """A current state tells. For the rest the paths do, so a new exclusion holds at once."""
+        unknown = _stamped().filter(_in(self.places)).exclude(self._current())
+        ids = [
+            id
+            for id, repository, paths in unknown.values_list("pk", "repository", "paths")
+            if any(map(matcher(self.by_id[repository].excluded_paths), paths.split("\n")))
+        ]
+        return self.in_state(states.EXCLUDED) | Q(pk__in=ids)
+
+
+def _stamped() -> MemoryQuerySet:
+    """Pairs in one list: a condition for each repository would be too deep for SQLite."""
+    stamp = Func(
+        F("repository"),
+        F("state_key"),
+        template="(%(expressions)s)",
+        arg_joiner=" || ' ' || ",
+        output_field=CharField(),
+    )
+    stamped: MemoryQuerySet = Memory.objects.alias(stamp=stamp)
+    return stamped
+
+
+def _in(places: Iterable[Place]) -> Q:
+    return Q(repository__in=[place.id for place in places])
+
+
+def _places(actor: Actor, level: Level | None, overseeing: Right) -> list[Place]:
+    actor.require_person()
+    within = {WITHIN.get(level.level, "pk"): level.pk} if level else {}
+
+    def having(right: Right) -> Any:
+        return access.repositories(actor, right).filter(**within).order_by()
+
+    rows = {row[0]: row for row in having(Right.READ_FACTS).values_list(*COLUMNS)}
+    readable = set(rows)
+    curated = overseen = set(having(Right.CURATE_FACTS).values_list("pk", flat=True))
+    if overseeing != Right.CURATE_FACTS:
+        audited = having(overseeing).exclude(pk__in=having(Right.CURATE_FACTS).values("pk"))
+        only_audited = {row[0]: row for row in audited.values_list(*COLUMNS)}
+        rows, overseen = rows | only_audited, curated | only_audited.keys()
+    found = Organization.objects.select_related("enterprise")
+    above = {
+        one.pk: (one, days_kept(one), resolve.excluded_paths(one.chain))
+        for one in found.filter(pk__in={row[2] for row in rows.values()})
+    }
+    places = []
+    for id, name, organization_id, own_patterns, commit, error in rows.values():
+        organization, days, patterns = above[organization_id]
+        patterns = tuple(dict.fromkeys([*patterns, *own_patterns]))
+        rights = (id in readable, id in curated, id in overseen)
+        places.append(Place(id, name, organization, days, patterns, commit, error or "", *rights))
+    return sorted(places, key=lambda place: (place.organization.slug, place.name))

@@ -1,0 +1,146 @@
+"""The home page: what waits for this person, where they stand, and where they work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from facts.insight.reach import Reach
+from facts.views.overviews import standing
+from facts.views.overviews.links import Links, mirror_of, queue_of
+from facts.views.overviews.panels import LISTED, ROWS, Panels, reads_all
+from policies import resolve, roles
+from policies.actions import members
+from policies.models import Enterprise, Organization
+from policies.views.base import Page
+from policies.views.held_roles import where_held
+from policies.vocabulary import Right, Surface
+
+
+@dataclass(frozen=True)
+class Task:
+    """Something to attend to, or a step in getting started."""
+
+    icon: str
+    tone: str
+    title: str
+    text: str
+    button: str = ""
+    url: str = ""
+    is_done: bool = False
+
+
+class Home(Page):
+    template_name = "facts/overviews/home.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        user = self.actor.user
+        reach = Reach.for_counting(self.actor)
+        panels = Panels(reach, Links(None, reads_all(reach)))
+        owned = list(roles.organizations_with(user, Right.SET_POLICY)[:ROWS])
+        workplaces = list(dict.fromkeys([*roles.seats(user), *owned]))[:LISTED]
+        memberships = [
+            *where_held(user, Enterprise.objects.all())[:ROWS],
+            *where_held(user, Organization.objects.all())[:ROWS],
+        ]
+        steps = self._steps(panels, owned, has_roles=bool(memberships))
+        only_audits = memberships and not workplaces
+        return super().get_context_data(
+            panels=panels,
+            invitations=members.open_invitations().filter(user=user)[:ROWS],
+            memberships=memberships,
+            standing=standing.in_organizations(self.actor, workplaces),
+            steps=[] if only_audits or all(step.is_done for step in steps) else steps,
+            attention=_attention(panels, owned),
+            audited=[one for one in memberships if one.role in ("owner", "auditor")],
+            **context,
+        )
+
+    def _steps(self, panels: Panels, owned: list[Organization], has_roles: bool) -> list[Task]:
+        user = self.actor.user
+        tokens = user.tokens.filter(revoked_at=None, expires_at__gt=timezone.now())
+        connect = Task(
+            "plug-connected",
+            "blue",
+            "Connect an agent",
+            "Two commands, and it starts each task with what has been learned before.",
+            "Connect",
+            "/settings/connect",
+            tokens.filter(surface__in=Surface.values).exists(),
+        )
+        if owned:
+            return [*_owners_steps(panels, owned), connect]
+        if user.is_superuser and not Organization.objects.exists():
+            text = "An organization, its policy and a first repository, in four short steps."
+            return [
+                Task("checklist", "blue", "Set up the portal", text, "Start", "/setup"),
+                connect,
+            ]
+        if not has_roles:
+            text = "To share facts about a repository, ask an owner to invite you."
+            is_settled = connect.is_done or user.is_superuser
+            return [
+                connect,
+                *([] if is_settled else [Task("mail", "gray", "Join your team", text)]),
+            ]
+        text = "Ask an owner for a role on the repositories that you work in."
+        has_one = bool(panels.reach.places)
+        return [Task("book", "gray", "Get access to a repository", text, is_done=has_one), connect]
+
+
+def _owners_steps(panels: Panels, owned: list[Organization]) -> list[Task]:
+    enabled = [one for one in owned if resolve.is_enabled(one.chain)]
+    url = (enabled or owned)[0].get_absolute_url()
+    return [
+        Task(
+            "adjustments",
+            "blue",
+            "Switch memory on",
+            "It is off until an owner enables it. Members may then opt out.",
+            "Open the policy",
+            f"{url}/policy",
+            bool(enabled),
+        ),
+        Task(
+            "book",
+            "blue",
+            "Add a repository",
+            "Facts belong to a repository, and are checked against its code.",
+            "Add",
+            f"{url}/repositories/new",
+            bool(panels.reach.places),
+        ),
+    ]
+
+
+def _attention(panels: Panels, owned: list[Organization]) -> list[Task]:
+    """Only what this person can do something about."""
+    curated = [place for place in panels.reach.places if place.may_curate]
+    failing = [place for place in curated if place.mirror_error]
+    waiting = [(panels.tallies[place.id].pending, place) for place in curated]
+    queues = sorted((pair for pair in waiting if pair[0]), key=lambda pair: -pair[0])
+    holding = {place.organization for place in curated if panels.tallies[place.id].active}
+    tasks = [
+        Task(
+            "player-pause",
+            "yellow",
+            f"Memory is off in {one.name}",
+            "Its facts are not used, so they go on expiring.",
+            "Open the policy",
+            f"{one.get_absolute_url()}/policy",
+        )
+        for one in owned
+        if one in holding and not resolve.is_enabled(one.chain)
+    ]
+    for place in failing[:LISTED]:
+        title = f"The mirror of {place} is failing"
+        tasks.append(Task("git-branch", "red", title, place.mirror_error, "Fix", mirror_of(place)))
+    for count, place in queues[:LISTED]:
+        title = f"{count:,} {'fact waits' if count == 1 else 'facts wait'} for review in {place}"
+        text = "No agent gets them until an admin approves."
+        tasks.append(Task("inbox", "yellow", title, text, "Review", queue_of(place)))
+    if rest := queues[LISTED:]:
+        title = f"{sum(count for count, _ in rest):,} more wait in other repositories"
+        text = "The longest queues are listed first."
+        tasks.append(Task("inbox", "gray", title, text, "See all", "/search?status=pending"))
+    return tasks

@@ -1,0 +1,102 @@
+"""The overview of an enterprise, an organization or a repository."""
+
+from contextlib import suppress
+from typing import Any
+
+from facts import states
+from facts.insight import people
+from facts.insight.census import SOON_DAYS
+from facts.insight.ranking import ranking
+from facts.insight.reach import CHECKING, Reach
+from facts.models import Mirror, Status
+from facts.views.overviews import standing
+from facts.views.overviews.links import Links
+from facts.views.overviews.panels import LISTED, Panels, reads_all
+from policies import resolve
+from policies.errors import Unavailable
+from policies.models import Organization, Repository
+from policies.views.base import LevelPage
+from policies.vocabulary import Mode, Right
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+
+
+class Overview(LevelPage):
+    right = Right.SEE
+
+    def panels(self) -> Panels:
+        reach = Reach.for_counting(self.actor, self.level)
+        links = Links(self.level, reads_all(reach), Right.READ_AUDIT in self.rights)
+        return Panels(reach, links, PERIODS.get(self.request.GET.get("days", ""), 30))
+
+    def details(self, panels: Panels) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        panels, chain = self.panels(), self.level.chain
+        return super().get_context_data(
+            panels=panels,
+            periods=PERIODS.values(),
+            ranking=ranking(),
+            is_delegated=resolve.switch(chain).memory == Mode.DELEGATE,
+            switched_off=self._switched_off(),
+            retention_days=resolve.retention_days(chain),
+            **self.details(panels),
+            **context,
+        )
+
+    def _switched_off(self) -> resolve.Policy | None:
+        deciding = [resolve.switch(self.level.chain)]
+        deciding += [self.level.policy] if isinstance(self.level, Repository) else []
+        return next((policy for policy in deciding if policy.memory == Mode.DISABLED), None)
+
+
+class TenantOverview(Overview):
+    template_name = "facts/overviews/tenant.html"
+
+    def details(self, panels: Panels) -> dict[str, Any]:
+        tenant = self.level
+        assert not isinstance(tenant, Repository)
+        works_here = isinstance(tenant, Organization) and (
+            self.rights & {Right.HOLD_SEAT, Right.WRITE_FACTS}
+        )
+        return {
+            "seats": people.seats(tenant) if Right.READ_POLICY in self.rights else None,
+            "standing": works_here and standing.in_organizations(self.actor, [self.organization]),
+        }
+
+
+class RepositoryOverview(Overview):
+    template_name = "facts/overviews/repository.html"
+
+    def panels(self) -> Panels:
+        """A few stale states are worth the wait. Many are left to the worker."""
+        panels = super().panels()
+        if 0 < panels.total.states[CHECKING] <= states.CHECKED_AT_ONCE:
+            with suppress(Unavailable):
+                states.refresh_states(self.repository)
+            return super().panels()
+        return panels
+
+    def details(self, panels: Panels) -> dict[str, Any]:
+        works_here = self.rights & {Right.HOLD_SEAT, Right.READ_FACTS}
+        return {
+            "mirror": Mirror.objects.filter(repository=self.repository).first(),
+            "standing": works_here
+            and standing.in_repository(self.actor, self.repository, self.rights),
+            **(self._texts(panels.reach) if Right.READ_FACTS in self.rights else {}),
+        }
+
+    def _texts(self, counted: Reach) -> dict[str, Any]:
+        may_curate = Right.CURATE_FACTS in self.rights
+        # An auditor who also reads counts more than they may read.
+        is_exact = all(place.counts_all == may_curate for place in counted.places)
+        reach = counted if is_exact else Reach.for_reading(self.actor, self.level)
+        facts = reach.facts().with_levels()
+        active = facts.filter(status=Status.ACTIVE)
+        soonest = active.filter(reach.expiring_within(SOON_DAYS)).order_by("last_used_at")
+        return {
+            "newest": active.order_by("-pk")[:LISTED],
+            "soonest": soonest[:LISTED],
+            "waiting": facts.filter(status=Status.PENDING).order_by("pk")[:LISTED],
+        }

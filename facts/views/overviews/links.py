@@ -1,0 +1,65 @@
+"""Where each number leads. A link is empty where the viewer could not open all of its rows."""
+
+from dataclasses import dataclass
+from datetime import date
+from urllib.parse import urlencode
+
+from facts.insight.reach import CHECKING, Place
+from policies.models import Enterprise, Level, Organization, Repository
+
+# Stands for an agent that gave no name. No real name has brackets.
+UNNAMED = "(unnamed)"
+
+
+@dataclass(frozen=True)
+class Links:
+    level: Level | None
+    may_read: bool
+    may_audit: bool = False
+
+    def facts(self, **filters: object) -> str:
+        """A repository's own list, or else the search."""
+        if self.may_read and isinstance(self.level, Repository):
+            return place_facts(self.level.get_absolute_url(), **filters)
+        return self.search(**filters)
+
+    def search(self, **filters: object) -> str:
+        names = {
+            Enterprise.level: "enterprise",
+            Organization.level: "org",
+            Repository.level: "repo",
+        }
+        within = {names[self.level.level]: str(self.level)} if self.level else {}
+        return f"/search?{urlencode(within | filters)}" if self.may_read else ""
+
+    def state(self, state: str) -> str:
+        find = self.search if state == CHECKING else self.facts
+        return find(status="active", state=state)
+
+    def queue(self) -> str:
+        if self.may_read and isinstance(self.level, Repository):
+            return f"{self.level.get_absolute_url()}/queue"
+        return self.search(status="pending")
+
+    def expired(self, first: date, last: date) -> str:
+        return self.audit(f"action:memory.expire created:{first}..{last}")
+
+    def audit(self, phrase: str) -> str:
+        if not self.may_audit or self.level is None:
+            return ""
+        tenant = self.level
+        if isinstance(tenant, Repository):
+            tenant, phrase = tenant.organization, f"{phrase} repo:{tenant}"
+        return f"{tenant.get_absolute_url()}/audit-log?{urlencode({'phrase': phrase})}"
+
+
+def place_facts(repository_url: str, **filters: object) -> str:
+    return f"{repository_url}/facts?{urlencode(filters)}"
+
+
+def queue_of(place: Place) -> str:
+    return f"{place.url}/queue" if place.may_curate else ""
+
+
+def mirror_of(place: Place) -> str:
+    return f"{place.url}/mirror" if place.may_read else ""

@@ -1,0 +1,193 @@
+"""What the cards of an overview show. Each is worked out when its template first asks."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+from facts.insight import census
+from facts.insight.activity import Activity, activity
+from facts.insight.census import SOON_DAYS, Tally
+from facts.insight.reach import Place, Reach
+from facts.models import Metric
+from facts.views.overviews import charts
+from facts.views.overviews.links import UNNAMED, Links, mirror_of, place_facts, queue_of
+from policies.models import Organization
+from policies.vocabulary import Surface
+
+LISTED = 5
+ROWS = 8
+
+
+@dataclass(frozen=True)
+class Row:
+    """A repository or an organization, in a list of them."""
+
+    name: str
+    url: str
+    icon: str
+    tally: Tally
+    facts_url: str
+
+    @property
+    def slices(self) -> list[charts.Slice]:
+        return [one for one in charts.slices(self.tally.states) if one.count]
+
+
+@dataclass(frozen=True)
+class Panels:
+    reach: Reach
+    links: Links
+    days: int = 30
+
+    @cached_property
+    def tallies(self) -> dict[int, Tally]:
+        return census.census(self.reach)
+
+    @cached_property
+    def total(self) -> Tally:
+        return census.total(self.tallies.values())
+
+    @cached_property
+    def oversees(self) -> bool:
+        return any(place.counts_all for place in self.reach.places)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """Nothing is stored, and nothing happened in the period."""
+        return not (self.total.active or self.total.pending or any(s.total for s in self.series))
+
+    @cached_property
+    def urls(self) -> dict[str, str]:
+        may_curate = all(place.may_curate for place in self.reach.places if place.counts_all)
+        return {
+            "active": self.links.facts(status="active"),
+            "changed": self.links.state("changed"),
+            "queue": self.links.queue() if may_curate else "",
+            "expiring": self.links.facts(status="active", expiring=SOON_DAYS),
+            "opt_outs": self.links.audit("action:user.opt_out"),
+        }
+
+    @cached_property
+    def evidence(self) -> list[charts.Slice]:
+        return charts.slices(self.total.states, self.links.state)
+
+    @property
+    def verified_percent(self) -> int:
+        """Rounded down, so that 100 means all."""
+        return 100 * self.total.states["verified"] // (self.total.active or 1)
+
+    @cached_property
+    def series(self) -> list[charts.Series]:
+        links, days, counts = self.links, self._activity.days, self._activity.by_day
+
+        def stored(first: date, last: date) -> str:
+            return links.facts(created_after=first, created_before=last + timedelta(days=1))
+
+        def used(first: date, last: date) -> str:
+            return links.facts(used_after=first)
+
+        return [
+            charts.series("Used", "blue", days, counts[Metric.USED], used),
+            charts.series("Stored", "green", days, counts[Metric.STORED], stored),
+            charts.series("Expired", "yellow", days, counts[Metric.EXPIRED], links.expired),
+        ]
+
+    @property
+    def days_table(self) -> list[tuple[charts.Bar, ...]]:
+        return list(zip(*(one.bars for one in self.series), strict=True))[::-1]
+
+    @cached_property
+    def surfaces(self) -> list[charts.Meter]:
+        counts = self._activity.by_surface[Metric.USED]
+        entries = [
+            (str(label), counts[name], self._used(used_surface=name))
+            for name, label in Surface.choices
+        ]
+        others = sum(count for name, count in counts.items() if name not in Surface.values)
+        return charts.meters([*entries, ("Other", others, self._used())], LISTED)
+
+    @cached_property
+    def agents(self) -> list[charts.Meter]:
+        counts = self._activity.by_agent[Metric.USED].most_common(LISTED)
+        named = [(name or UNNAMED, count) for name, count in counts]
+        return charts.meters([(name, n, self._used(used_agent=name)) for name, n in named], LISTED)
+
+    @cached_property
+    def queues(self) -> list[charts.Meter]:
+        return self._ranked(lambda tally: tally.pending, queue_of)
+
+    @cached_property
+    def expiring(self) -> list[charts.Meter]:
+        def link(place: Place) -> str:
+            return _facts_of(place, status="active", expiring=SOON_DAYS)
+
+        return self._ranked(lambda tally: tally.expiring, link)
+
+    @cached_property
+    def failing(self) -> list[tuple[Place, str]]:
+        """Each with the address of its mirror page, for those who may open it."""
+        return [(place, mirror_of(place)) for place in self.reach.places if place.mirror_error]
+
+    @cached_property
+    def mirrored(self) -> int:
+        return sum(place.commit is not None for place in self.reach.places)
+
+    @cached_property
+    def repositories(self) -> list[Row]:
+        return [
+            Row(self._name(one), one.url, "book", self.tallies[one.id], _active_in(one))
+            for one in self._largest(lambda tally: tally.active, ROWS)
+        ]
+
+    @cached_property
+    def organizations(self) -> list[Row]:
+        grouped: dict[Organization, list[Tally]] = defaultdict(list)
+        for place in self.reach.places:
+            grouped[place.organization].append(self.tallies[place.id])
+        rows = [
+            Row(
+                one.name,
+                one.get_absolute_url(),
+                "building",
+                census.total(tallies),
+                Links(one, self.links.may_read).facts(status="active"),
+            )
+            for one, tallies in grouped.items()
+        ]
+        return heapq.nlargest(ROWS, rows, key=lambda row: row.tally.active)
+
+    @cached_property
+    def _activity(self) -> Activity:
+        return activity(self.reach, self.days)
+
+    def _used(self, **filters: str) -> str:
+        return self.links.search(used_after=self._activity.days[0], **filters)
+
+    def _name(self, place: Place) -> str:
+        return place.name if isinstance(self.links.level, Organization) else str(place)
+
+    def _largest(self, count: Callable[[Tally], int], limit: int) -> list[Place]:
+        return heapq.nlargest(limit, self.reach.places, key=lambda one: count(self.tallies[one.id]))
+
+    def _ranked(
+        self, count: Callable[[Tally], int], link: Callable[[Place], str]
+    ) -> list[charts.Meter]:
+        places = self._largest(count, LISTED)
+        entries = [(self._name(one), count(self.tallies[one.id]), link(one)) for one in places]
+        return charts.meters(entries, LISTED)
+
+
+def _facts_of(place: Place, **filters: object) -> str:
+    return place_facts(place.url, **filters) if place.may_read else ""
+
+
+def _active_in(place: Place) -> str:
+    return _facts_of(place, status="active")
+
+
+def reads_all(reach: Reach) -> bool:
+    """Whether the viewer can open what is counted. An auditor cannot."""
+    return all(place.may_read for place in reach.places)

@@ -1,0 +1,46 @@
+"""Settings > Connect an agent."""
+
+import re
+import shlex
+from collections import defaultdict
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
+
+from facts.views.overviews import standing
+from memoryportal.client.connect.snippets import Snippet, snippets
+from policies import roles
+from policies.views.base import Page
+from policies.vocabulary import Surface
+
+LISTED = 5
+
+
+class ConnectAnAgent(Page):
+    template_name = "connecting/guide.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        by_agent: dict[str, list[Snippet]] = defaultdict(list)
+        for snippet in snippets(settings.PUBLIC_URL):
+            by_agent[snippet.agent].append(snippet._replace(note=_with_code(snippet.note)))
+        user = self.actor.user
+        tokens = user.tokens.filter(
+            surface__in=Surface.values, revoked_at=None, expires_at__gt=timezone.now()
+        )
+        return super().get_context_data(
+            login=f"memoryportal login {shlex.quote(settings.PUBLIC_URL)}",
+            tested=[parts[0] for parts in by_agent.values() if parts[0].tested],
+            untested=[parts for parts in by_agent.values() if not parts[0].tested],
+            tokens=tokens.order_by(F("last_used_at").desc(nulls_last=True), "-pk")[:LISTED],
+            standing=standing.in_organizations(self.actor, roles.seats(user)[:LISTED]),
+            **context,
+        )
+
+
+def _with_code(note: str) -> str:
+    """Notes are written for a terminal too, with commands between backticks."""
+    return mark_safe(re.sub("`([^`]+)`", r"<code>\1</code>", escape(note)))
