@@ -14,8 +14,8 @@ TENANT_FIELDS = ("memory", "retention_days", "kinds", "surfaces", "excluded_path
 FIELDS = {
     "enterprise": TENANT_FIELDS,
     "organization": (*TENANT_FIELDS, "review", "base_role"),
-    "repository": ("memory", "excluded_paths", "review"),
-    "user": ("memory", "kinds", "billing_entity"),
+    "repository": ("memory", "excluded_paths", "review", "index"),
+    "user": ("memory", "kinds", "billing_entity", "upload_sessions"),
 }
 SWITCHES = {"kinds": Kind.values, "surfaces": Surface.values}
 

@@ -9,6 +9,7 @@ MAX_RETENTION_DAYS = 365
 class Kind(TextChoices):
     FACTS = "facts", "Repository facts"
     PREFERENCES = "preferences", "User preferences"
+    SESSIONS = "sessions", "Agent sessions"
 
 
 class Surface(TextChoices):

@@ -138,7 +138,7 @@ def set_active(*, actor: Actor | System, user: User, active: bool) -> None:
             user.sign_in_epoch += 1
             user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
         user.save(update_fields=["is_active", "sign_in_epoch"])
-        roles.derive_memory_grants(roles.organizations_with(user, Right.SEE))
+        roles.derive_memory_grants(roles.organizations_with(user, Right.SEE), only=user)
         action = "user.reactivate" if active else "user.deactivate"
         log_event(actor, action, user=user, also=roles.seats(user))
 

@@ -13,6 +13,8 @@ LABELS = {
     "review": "Review of new facts",
     "base_role": "Base role",
     "billing_entity": "Billing entity",
+    "upload_sessions": "Save my agents' summaries as checkpoints",
+    "index": "Index the code for search",
 }
 HELP = {
     "memory": "Whether agents may store and recall. Switching off deletes nothing at once, but "
@@ -28,6 +30,10 @@ HELP = {
     "base_role": "The role that every member has on every repository.",
     "billing_entity": "The organization that provides your seat. Its owners can export and delete "
     "the preferences stored under it, and only those are recalled.",
+    "upload_sessions": "When an agent compacts its context, its hook uploads the summary, with "
+    "secrets redacted. Transcripts never leave your machine.",
+    "index": "Lets readers and their agents search the default branch by meaning and keyword. "
+    "Switching it off deletes the index.",
 }
 USER_HELP = {
     "memory": "Whether agents that act for you may store and recall. Switching off deletes "
@@ -57,6 +63,7 @@ MODES: dict[str, dict[str, str]] = {
 CHOICES: dict[str, str] = {
     Kind.FACTS: "What agents learn about a repository, with citations. Shared with its readers.",
     Kind.PREFERENCES: "How one person likes to work. Follows them across repositories.",
+    Kind.SESSIONS: "Checkpoints from which an agent resumes. Private to their user.",
     Surface.CLI: "An agent that a person drives.",
     Surface.CLOUD_AGENT: "An agent that works on a task by itself, for whoever started it.",
     Surface.CODE_REVIEW: "Uses facts only, never preferences.",

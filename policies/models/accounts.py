@@ -22,6 +22,7 @@ class User(AbstractUser):
         default=Mode.ENABLED,
     )
     kinds_off = models.JSONField(default=list, blank=True)
+    upload_sessions = models.BooleanField(default=False)
     billing_entity = models.ForeignKey(
         Organization, models.SET_NULL, null=True, blank=True, related_name="+"
     )

@@ -162,6 +162,7 @@ class Repository(Level):
     memory = models.CharField(max_length=16, choices=ON_OR_OFF, default=Mode.ENABLED)
     # Blank follows the organization.
     review = models.CharField(max_length=8, choices=Review.choices, blank=True)
+    index = models.BooleanField(default=False)
 
     class Meta(Level.Meta):
         ordering = ["name"]
