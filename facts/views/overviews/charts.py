@@ -10,6 +10,7 @@ from facts.insight.reach import CHECKING
 
 # The least share of a chart that a count above zero takes, in percent, so that it can be seen.
 VISIBLE = 1.5
+GAP = 0.6
 
 
 class Look(NamedTuple):
@@ -38,6 +39,11 @@ class Slice:
     start: float
     length: float
     url: str
+
+    @property
+    def arc(self) -> float:
+        """Its length less the gap that parts it from the next on a ring."""
+        return round(self.length - GAP, 2)
 
 
 def slices(states: Counter[str], link: Callable[[str], str] = lambda state: "") -> list[Slice]:

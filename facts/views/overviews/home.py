@@ -69,7 +69,8 @@ class Home(Page):
             tokens.filter(surface__in=Surface.values).exists(),
         )
         if owned:
-            return [*_owners_steps(panels, owned), connect]
+            # Once facts arrive the portal works, and an owner need not use an agent themselves.
+            return [] if panels.total.active else [*_owners_steps(panels, owned), connect]
         if user.is_superuser and not Organization.objects.exists():
             text = "An organization, its policy and a first repository, in four short steps."
             return [
