@@ -3,7 +3,14 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.cast", "tests.gitservers", "tests.shop", "tests.model", "tests.portal"]
+pytest_plugins = [
+    "tests.cast",
+    "tests.gitservers",
+    "tests.shop",
+    "tests.model",
+    "tests.portal",
+    "tests.hosted",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -24,7 +24,7 @@ def queued():
 
 
 @pytest.fixture
-def hosted(cast, https_git, settings):
+def remote(cast, https_git, settings):
     """The shop behind https, set up by its admin."""
     settings.GIT_HOSTS, settings.GIT_CA_BUNDLE = ["127.0.0.1"], str(https_git.ca_bundle)
     https_git.repo.commit(FILES)
@@ -35,10 +35,10 @@ def hosted(cast, https_git, settings):
     return shop
 
 
-def test_https_with_a_token_that_is_kept_encrypted_and_never_shown(hosted, https_git):
-    id = hosted.remember()
-    assert hosted.recalled() == [id]
-    shown = succeeded(hosted.admin.get(REPO))
+def test_https_with_a_token_that_is_kept_encrypted_and_never_shown(remote, https_git):
+    id = remote.remember()
+    assert remote.recalled() == [id]
+    shown = succeeded(remote.admin.get(REPO))
     assert (shown["mirror"]["head"], shown["mirror"]["error"]) == (https_git.repo.head, "")
     assert shown["remotes"] == ["127.0.0.1/acme/shop"]
     stored = [shown, list(Mirror.objects.values()), list(Event.objects.values())]
@@ -77,30 +77,30 @@ def test_only_permitted_urls_are_mirrored(cast, settings, url, status, named):
     assert not cast.acme.repositories.filter(name="new").exists()
 
 
-def test_a_token_does_not_follow_the_url_to_another_host(hosted, settings):
+def test_a_token_does_not_follow_the_url_to_another_host(remote, settings):
     settings.GIT_HOSTS = ["*.example"]
-    succeeded(hosted.admin.patch(REPO, {"clone_url": "https://git.example/acme/shop.git"}))
+    succeeded(remote.admin.patch(REPO, {"clone_url": "https://git.example/acme/shop.git"}))
     assert Mirror.objects.get().sealed_token == ""
-    assert succeeded(hosted.admin.get(REPO))["remotes"] == ["git.example/acme/shop"]
+    assert succeeded(remote.admin.get(REPO))["remotes"] == ["git.example/acme/shop"]
 
 
-def test_a_renamed_default_branch_and_pull_request_refs(hosted):
-    id = hosted.remember()
-    before = hosted.git.head
-    hosted.git.git("branch", "-m", "trunk")
-    hosted.git.git("update-ref", "refs/pull/7/head", before)
-    hosted.edit("billing/money.py", "100", "1000")
-    assert succeeded(hosted.admin.get(REPO))["mirror"]["default_branch"] == "trunk"
-    assert (hosted.recalled(), hosted.recalled(ref="refs/pull/7/head")) == ([], [id])
+def test_a_renamed_default_branch_and_pull_request_refs(remote):
+    id = remote.remember()
+    before = remote.git.head
+    remote.git.git("branch", "-m", "trunk")
+    remote.git.git("update-ref", "refs/pull/7/head", before)
+    remote.edit("billing/money.py", "100", "1000")
+    assert succeeded(remote.admin.get(REPO))["mirror"]["default_branch"] == "trunk"
+    assert (remote.recalled(), remote.recalled(ref="refs/pull/7/head")) == ([], [id])
 
 
-def test_recall_does_not_touch_a_host_that_is_down(hosted, https_git):
-    id = hosted.remember()
+def test_recall_does_not_touch_a_host_that_is_down(remote, https_git):
+    id = remote.remember()
     https_git.override = lambda handler: handler.reply(500, {})
-    assert refusal(hosted.admin.post(f"{REPO}/sync")) == (503, "mirror_unavailable")
+    assert refusal(remote.admin.post(f"{REPO}/sync")) == (503, "mirror_unavailable")
     asked = len(https_git.requests)
-    assert hosted.recalled() == [id]
-    unknown = hosted.client().post("/api/v1/recall", {"repo": "acme/shop", "ref": "new"})
+    assert remote.recalled() == [id]
+    unknown = remote.client().post("/api/v1/recall", {"repo": "acme/shop", "ref": "new"})
     assert refusal(unknown) == (400, "unknown_ref")
     assert "last fetch failed" in unknown.json()["detail"]
     assert len(https_git.requests) == asked
