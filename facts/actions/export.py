@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from django.db.models import Max
 from django.utils import timezone
@@ -100,7 +101,8 @@ def export_facts(
 
 def _log_own(actor: Actor, preferences: MemoryQuerySet) -> None:
     """One event for each billing entity, so that none learns of the others."""
-    for id in set(preferences.values_list("organization", flat=True)) or {None}:
+    entities: set[int | None] = set(preferences.values_list("organization", flat=True))
+    for id in entities or {None}:
         at = Organization.objects.filter(pk=id).first() if id else None
         counted = _counted(preferences.filter(organization=id))
         log_event(actor, "preference.export", at=at, user=actor.user, **counted)
@@ -111,7 +113,7 @@ def _so_far(memories: MemoryQuerySet) -> MemoryQuerySet:
     return memories.filter(pk__lte=memories.aggregate(last=Max("pk"))["last"] or 0)
 
 
-def _counted(memories: MemoryQuerySet) -> dict[str, object]:
+def _counted(memories: MemoryQuerySet) -> dict[str, Any]:
     ids = memories.order_by("pk").values_list("pk", flat=True)[: steps.IDS_IN_AN_EVENT]
     return {"ids": list(ids), "count": memories.count()}
 

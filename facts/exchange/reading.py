@@ -99,7 +99,7 @@ def parse(line: Line) -> Entry:
     kind = _field(fields, "type", str)
     if kind != "memory":
         raise BadLine('Its type is not "memory".', "not_a_memory")
-    if fields.get("version") != VERSION or fields["version"] is True:
+    if fields.get("version") not in (VERSION, str(VERSION)):
         raise BadLine(f"version: this portal reads version {VERSION}.", "unknown_version")
     status = _field(fields, "status", str, "")
     if status not in ("", *STATUSES):

@@ -94,7 +94,8 @@ def _places(fact: Memory, finding: Finding) -> list[Json]:
     if finding.proof is None:
         return [_place(Citation(**place)) for place in fact.citations]
     evidence = finding.proof.evidence
-    places = finding.locations if finding.state == State.verified else evidence
+    is_verified = finding.state == State.verified
+    places: Sequence[Location | Evidence] = finding.locations if is_verified else evidence
     return [_place(place) | _marks(item) for place, item in zip(places, evidence, strict=True)]
 
 

@@ -106,7 +106,7 @@ class Report(TablePage, ImportsPage):
     template_name = "facts/exchange/report.html"
     table_class = LineTable
     per_page = 100
-    empty = Empty("hourglass", "No such lines", "Each line shows here once it has a result.")
+    empty = Empty("hourglass", "No lines to show", "Each line shows here once it has a result.")
 
     def prepare(self) -> None:
         super().prepare()

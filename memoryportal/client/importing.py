@@ -25,7 +25,8 @@ def import_lines(
     workspace: Workspace, lines: Sequence[Line], query: Mapping[str, str]
 ) -> Iterator[Result]:
     """One result for each line, as they come."""
-    facts, preferences = {}, {}
+    facts: dict[int, Entry] = {}
+    preferences: dict[int, Entry] = {}
     for line in lines:
         try:
             entry = reading.parse(line)

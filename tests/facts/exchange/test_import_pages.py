@@ -40,7 +40,8 @@ def test_a_short_file_is_done_at_once(shop):
     assert not Memory.objects.exists()
     report = upload(writer, FACTS, data)
     assert "1 pending 0 skipped 1 failed" in words(report)
-    assert "2 Failed The line is not valid JSON" in words(report)
+    assert [line.line for line in report.context["table"].data] == [1, 2]
+    assert "The line is not valid JSON" in words(report)
     assert "Pending" not in words(writer.get(f"{report.request['PATH_INFO']}?outcome=failed"))
     assert signed_in(shop.cast.admin).get(report.request["PATH_INFO"]).status_code == 404
     assert signed_in(shop.cast.reader).get(FACTS).status_code == 403

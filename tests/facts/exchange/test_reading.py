@@ -55,6 +55,10 @@ def test_any_value_is_read_or_refused(name, value):
         assert all(type(claim.digest) is str for claim in entry.claims)
 
 
+def test_numbers_may_be_text():
+    assert parse(*split(jsonl(fact(start="1", end="2", version="1")))).claims[0].place.end == 2
+
+
 def test_joined_files_may_each_have_a_mark():
     assert [parse(line).subject for line in split(2 * (BOM_UTF8 + jsonl(fact())))] == ["build"] * 2
 
