@@ -1,0 +1,79 @@
+"""What reaches the model of each real agent."""
+
+import json
+
+import pytest
+
+from memoryportal.client.hooks.telling import EDITED_HEADING, FACT_ADVICE
+from tests.agents.drivers import DRIVERS
+from tests.agents.model import Call
+from tests.shop import MONEY_FACT, VERSION_FACT
+
+OLD_LINE = 'export const API_VERSION = "v2.1.4";'
+NEW_LINE = 'export const API_VERSION = "v2.2.0";'
+
+
+@pytest.mark.parametrize("author", DRIVERS)
+def test_a_fact_stored_by_one_reaches_the_other_two(author, connected, team):
+    agents = {name: connected(name) for name in DRIVERS}
+    storing = agents.pop(author)
+    before, after = storing.ask(
+        "Look.", Call("store_memory", VERSION_FACT | {"scope": "repository"})
+    )
+    assert FACT_ADVICE in before
+    assert VERSION_FACT["fact"] not in before
+    assert "Stored fact" in after
+    for other in agents.values():
+        assert other.ask("Hello.")[0].count(VERSION_FACT["fact"]) == 1
+    (fact,) = team.call("GET", f"/repos/{team.repo}/facts")["results"]
+    assert (fact["agent"], fact["session"]) == (author, storing.session)
+
+
+def test_an_edit_is_answered_and_the_fact_is_then_no_longer_applied(agent, dev):
+    dev.remember(VERSION_FACT)
+    dev.remember(MONEY_FACT)
+    script = agent.editing("sdk/constants.ts", OLD_LINE, NEW_LINE)
+    *_, before, after = agent.ask("Raise the API version.", *script)
+    assert NEW_LINE in (dev.git.path / "sdk/constants.ts").read_text()
+    assert EDITED_HEADING not in before
+    assert "changed: sdk/constants.ts:2; not changed: server/routes.go:3, docs/api.md:3" in after
+
+    (request,) = agent.ask("Which API version must match?")
+    assert MONEY_FACT["fact"] in request
+    assert VERSION_FACT["fact"] not in request
+
+
+def test_nothing_appears_after_an_opt_out(agent, dev, team):
+    dev.remember(MONEY_FACT)
+    dev.output("remember", "Keep commits tiny.", "--subject", "commits", "--user")
+    told = (MONEY_FACT["fact"], "Keep commits tiny.", FACT_ADVICE, "<memory-portal>")
+    (request,) = agent.ask("How is money kept?")
+    assert all(text in request for text in told)
+
+    team.call("PATCH", "/user/policy", memory="disabled")
+    _, request = agent.ask("How is money kept?", Call("recall_memories", {"query": "money"}))
+    assert "You have opted out" in request
+    assert not any(text in request for text in told)
+
+
+def test_a_session_has_a_fact_once_also_after_resuming_and_compacting(agent, dev):
+    dev.remember(MONEY_FACT)
+    assert agent.ask("How is money kept?")[0].count(MONEY_FACT["fact"]) == 1
+    assert agent.ask("And the money amounts?", resume=True)[0].count(MONEY_FACT["fact"]) == 1
+    agent.compact("We spoke of a walrus.")
+    (request,) = agent.ask("Go on.", resume=True)
+    assert "We spoke of a walrus." in request
+    assert request.count(MONEY_FACT["fact"]) == 1
+
+
+def test_copilot_hears_once_where_it_also_runs_the_hooks_of_claude_code(connected, dev):
+    copilot = connected("copilot")
+    copilot.trusts_folder = True
+    dev.remember(MONEY_FACT)
+    dev.output("connect", "claude")
+    hooks = json.loads((dev.home / ".claude/settings.json").read_text())["hooks"]
+    dev.git.write({".claude/settings.json": json.dumps({"hooks": hooks})})
+    assert copilot.ask("How is money kept?")[0].count(MONEY_FACT["fact"]) == 1
+    # They do run, and Copilot understands their answer.
+    dev.output("disconnect", "copilot")
+    assert copilot.ask("How is money kept?")[0].count(MONEY_FACT["fact"]) == 1

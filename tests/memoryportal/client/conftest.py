@@ -1,0 +1,1 @@
+from tests.memoryportal.client.fixtures import dev, founder, machine, team  # noqa: F401

@@ -1,0 +1,56 @@
+import json
+
+from memoryportal.client.terminal import annotate, plain, say_json
+from tests.shop import VERSION_FACT
+
+PLACES = ("sdk/constants.ts", "server/routes.go", "docs/api.md")
+HOSTILE = "a\x1b[2J\r\n  ::error::forged\n##[error]forged \u202e%0A"
+
+
+def test_a_half_done_change_fails_until_it_is_finished(dev):
+    dev.remember(VERSION_FACT)
+    assert dev.json("review")["findings"] == []
+    dev.git.git("switch", "--quiet", "--create", "bump")
+    dev.edit(PLACES[0], "v2.1.4", "v2.2.0")
+    dev.git.commit({})
+    done = dev.run("review", env={"GITHUB_ACTIONS": "true"})
+    assert done.returncode == 1
+    assert "::error file=server/routes.go,line=3,endLine=3,title=API version::" in done.stdout
+
+    for path in PLACES[1:]:
+        dev.edit(path, "v2.1.4", "v2.2.0")
+    (finding,) = dev.json("review", "--base", "main")["findings"]
+    assert (finding["type"], finding["in_step"]) == ("evidence_edited", True)
+
+
+def test_a_file_that_was_renamed_before_the_base_is_still_watched(dev):
+    dev.remember(VERSION_FACT)
+    dev.git.git("mv", PLACES[0], "sdk/values.ts")
+    dev.git.commit({})
+    dev.edit("sdk/values.ts", "v2.1.4", "v2.2.0")
+    done = dev.run("review")
+    assert done.returncode == 1
+    assert "sdk/values.ts:2" in done.stdout
+
+
+def test_a_review_that_cannot_be_made_is_no_pass(dev, team):
+    assert dev.refusal("review", "--base=--all")["code"] == "unknown_ref"
+    team.call("PATCH", f"/orgs/{team.org}/policy", memory="disabled")
+    assert dev.refusal("review")["code"] == "memory_disabled"
+
+
+def test_text_can_steer_neither_a_terminal_nor_a_workflow(capsys):
+    shown = plain(HOSTILE)
+    assert not {"\x1b", "\r", "\u202e"} & set(shown)
+    assert "::error" not in shown
+    assert "##[" not in shown
+
+    annotate("error", HOSTILE, file="a,b::c\n.py", line=None)
+    (line,) = capsys.readouterr().out.splitlines()
+    assert line.startswith("::error file=a%2Cb%3A%3Ac%0A.py::a ")
+    assert line.endswith("%250A")
+
+    say_json(HOSTILE)
+    printed = capsys.readouterr().out
+    assert json.loads(printed) == HOSTILE
+    assert "##[" not in printed
