@@ -15,11 +15,15 @@ import shutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings as django_settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.policies.views.clients import signed_in
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Long enough for a busy CI machine. Only a failing test waits it out.
+PATIENCE_MS = 45_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 # Per module: Playwright's event loop must be gone before tests that run one of their own.
@@ -44,7 +48,7 @@ def new_page(browser, live_server, settings):
 
     def open_page(**options):
         context = browser.new_context(base_url=live_server.url, reduced_motion="reduce", **options)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
         return _watched(context.new_page(), live_server.url, faults)
 
