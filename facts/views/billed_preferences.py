@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import django_filters
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpResponse
 
@@ -17,20 +16,16 @@ from policies.errors import Invalid, NotFound
 from policies.models import Enterprise, Organization, User
 from policies.validation import is_storable
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
-from policies.views.columns import search
+from policies.views.columns import PeopleFilter
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn, actions_column
 from policies.vocabulary import Right
 
 
 class HolderTable(Table):
-    name = cell("holder", "User", order_by="owner__username")
-    count = Column("Preferences", order_by=("count", "owner__username"))
+    username = cell("holder", "User")
+    count = Column("Preferences")
     last_used = TimeColumn("Last used")
     actions = actions_column("facts/cells/holder_actions.html")
-
-
-class HolderFilter(django_filters.FilterSet):  # type: ignore[misc]
-    q = search("Find a person", "owner__username", "owner__first_name", "owner__last_name")
 
 
 class BilledPage(LevelPage):
@@ -48,7 +43,7 @@ class BilledPage(LevelPage):
 
 class BilledPreferences(TablePage, BilledPage):
     template_name = "facts/billed_preferences.html"
-    table_class, filterset_class = HolderTable, HolderFilter
+    table_class, filterset_class = HolderTable, PeopleFilter
 
     def get_empty(self) -> Empty:
         text = "With memory on, agents store how each member likes to work. The counts show here."
@@ -56,14 +51,15 @@ class BilledPreferences(TablePage, BilledPage):
             "user-heart", "No preferences yet", text, "See the policy", self.url("/policy")
         )
 
-    def rows(self) -> QuerySet[Any]:
-        holders = self.billed.live().values("owner", "owner__username")
-        counts = holders.annotate(count=Count("pk"), last_used=Max("last_used_at"))
-        return counts.order_by("owner__username")
+    def rows(self) -> QuerySet[User]:
+        holders = User.objects.filter(preferences__in=self.billed.live())
+        return holders.annotate(
+            count=Count("preferences"), last_used=Max("preferences__last_used_at")
+        ).order_by("username")
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         context = super().get_context_data(**context)
-        shown = [row.record["owner"] for row in context["table"].page.object_list]
+        shown = [row.record.pk for row in context["table"].page.object_list]
         return context | {"total": self.billed.live().count(), "seated": self._seated(shown)}
 
     def _seated(self, ids: list[int]) -> set[int]:

@@ -24,9 +24,9 @@ SUGGESTING = 500
 class FactTable(Table):
     pk = SelectColumn("subject")
     subject = cell("fact", "Fact", attrs={"td": {"class": "text-cell"}})
-    state = Column("Evidence", order_by=("state", "-pk"))
-    days_left = Column(order_by=("pinned", "last_used_at", "pk"), empty_values=())
-    stored = cell("stored", "Stored", order_by=("created_at", "pk"))
+    state = Column("Evidence")
+    days_left = Column(order_by=("pinned", "last_used_at"), empty_values=())
+    stored = cell("stored", "Stored", order_by="created_at")
 
     checks: dict[int, Checked]
 

@@ -39,7 +39,7 @@ class PreferenceTable(Table):
     pk = SelectColumn("subject")
     subject = cell("preference", "Preference", attrs={"td": {"class": "text-cell"}})
     organization = Column("Billed to", default="Personal plan")
-    days_left = Column(order_by=("last_used_at", "pk"), empty_values=())
+    days_left = Column(order_by="last_used_at", empty_values=())
     actions = actions_column("facts/cells/preference_actions.html")
 
     class Meta:

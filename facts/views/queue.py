@@ -132,16 +132,13 @@ class Settle(ConfirmPage, FactsPage):
     right = Right.CURATE_FACTS
     template_name = "facts/settle.html"
 
-    @cached_property
-    def neighbour(self) -> Memory:
-        chosen = posted_row(self.request, self.facts)
-        return settle.unsettled_pair(self.actor, self.repository, self.fact.pk, chosen.pk)[1]
-
-    @property
-    def replaces(self) -> bool:
+    def prepare(self) -> None:
+        super().prepare()
+        ids = self.fact.pk, posted_row(self.request, self.facts).pk
+        _, self.neighbour = settle.unsettled_pair(self.actor, self.repository, *ids)
         if (how := self.request.GET.get("as")) not in ("same", "replacement"):
             raise Invalid("Choose in the review queue how the two facts relate.")
-        return how == "replacement"
+        self.replaces = how == "replacement"
 
     def question(self) -> Question:
         queue = self.url("/queue")
