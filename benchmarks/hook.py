@@ -17,7 +17,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.labelled import model_folder, records
-from facts.citations import Citation
+from facts.citations import Citation, WorkingTree, capture
 from tests.memoryportal.client.machines import PROGRAM, Founder, Machine, Team
 from tests.portal import Portal
 
@@ -53,9 +53,10 @@ def fill(team: Team, machine: Machine, count: int) -> list[Citation]:
         if line.lstrip().startswith("def ")
     ]
     places = random.Random(0).sample(places, 2 * count)
+    evidence = capture(WorkingTree(machine.git.path), places)
     for number, record in zip(range(count), cycle(records("facts"))):
         fact = {"subject": record["subject"], "fact": f"{record['fact']} (Case {number}.)"}
-        team.store(machine, fact, places[2 * number : 2 * number + 2])
+        team.upload(fact, evidence[2 * number : 2 * number + 2])
     return places
 
 
@@ -105,12 +106,11 @@ def report(rounds: list[dict[str, Run]]) -> bool:
     return is_within
 
 
-def measure(portal: Portal, folder: Path, facts: int, runs: int) -> list[dict[str, Run]]:
-    team = Founder(portal, teams=1).team()
+def measure(team: Team, folder: Path, facts: int, runs: int) -> list[dict[str, Run]]:
     machine = team.log_in(Machine(folder, team.remote))
     places, queries = fill(team, machine, facts), cycle(records("queries"))
     rounds = [
-        one_round(machine, portal.url, str(n), next(queries)["query"], places[n % len(places)])
+        one_round(machine, team.portal.url, str(n), next(queries)["query"], places[n % len(places)])
         for n in range(runs + 1)
     ]
     # The first warms the server and the disk cache.
@@ -127,7 +127,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         portal = Portal(Path(folder, "portal"), env={"MEMORYPORTAL_EMBEDDING_MODEL": model})
         try:
-            rounds = measure(portal.start(), Path(folder), options.facts, options.runs)
+            team = Founder(portal.start(), teams=1).team()
+            rounds = measure(team, Path(folder), options.facts, options.runs)
         finally:
             portal.close()
     return 0 if report(rounds) else 1

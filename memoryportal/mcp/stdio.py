@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
 from memoryportal.client import Json, recalling, reviewing, storing
@@ -85,7 +86,9 @@ def serve_stdio(repo: str, agent: str) -> None:
     async def serve() -> None:
         server = create_server(toolbox)
         async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+            # With the handshake only. Copilot probes for the newer protocol, falls back when the
+            # answer is slow, and would then be refused by a server that the probe had won over.
+            await serve_loop(server, reading, writing, lifespan_state=None)
 
     anyio.run(serve)
 

@@ -10,7 +10,8 @@ from memoryportal.client import Json
 from memoryportal.client.connection import CA_VARIABLES
 
 SERVER = "memoryportal"
-TIMEOUT_SECONDS = 10
+# Only a backstop: the hook gives up by itself long before.
+TIMEOUT_SECONDS = 30
 Program = Sequence[str]
 
 # For each agent: its name for an event, ours, and the tools that the event is limited to.

@@ -52,7 +52,7 @@ class Machine:
             env=self.env | (env or {}),
             capture_output=True,
             encoding="utf-8",
-            timeout=PATIENCE,
+            timeout=3 * PATIENCE,
         )
 
     def run(self, *arguments, **options):
@@ -133,8 +133,12 @@ class Team:
 
     def store(self, machine, fact, places):
         """As the client stores, without a process for each fact."""
-        evidence = [item.to_json() for item in capture(WorkingTree(machine.git.path), places)]
-        cited = {"citations": list(map(str, places)), "evidence": evidence, "distinct": True}
+        return self.upload(fact, capture(WorkingTree(machine.git.path), places))
+
+    def upload(self, fact, evidence):
+        items = [item.to_json() for item in evidence]
+        places = [{name: item[name] for name in ("path", "start", "end")} for item in items]
+        cited = {"citations": places, "evidence": items, "distinct": True}
         response = self.agent.post(f"/repos/{self.repo}/facts", json=fact | cited)
         return response.raise_for_status().json()["memory"]["id"]
 

@@ -17,6 +17,11 @@ NAMES = [tool.name for tool in tools.MEMORY_TOOLS]
 class Session:
     def __init__(self, process):
         self.process = process
+        # Copilot sends this probe first, and the handshake too if the answer is slow.
+        newer = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+        meta = {f"io.modelcontextprotocol/{name}": value for name, value in newer.items()}
+        self._send({"id": 0, "method": "server/discover", "params": {"_meta": meta}})
+        process.stdout.readline()
         client = {"name": "some-agent", "version": "1"}
         self.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         self._send({"method": "notifications/initialized"})
