@@ -1,12 +1,14 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from memoryportal.context import urls as context_urls
 from memoryportal.mcp.api import OfferedTools
 from memoryportal.server.health import health
 
 api = [
     path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
+    path("", include(context_urls.api)),
     path("tools", OfferedTools.as_view()),
 ]
 
@@ -18,6 +20,7 @@ urlpatterns = [
     path("", include("memoryportal.connecting.urls")),
     path("", include("policies.views.urls")),
     path("", include("facts.views.urls")),
+    path("", include(context_urls)),
 ]
 
 handler400 = "memoryportal.errors.bad_request"

@@ -1,0 +1,1 @@
+"""What is put before an agent besides memory, and how much of its window that takes."""

@@ -1,0 +1,1 @@
+"""The searchable index of a repository's default branch."""
