@@ -9,6 +9,7 @@ api = [
     path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
     path("", include(context_urls.api)),
+    path("", include("memoryportal.history.api.urls")),
     path("tools", OfferedTools.as_view()),
 ]
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("", include("policies.views.urls")),
     path("", include("facts.views.urls")),
     path("", include(context_urls)),
+    path("", include("memoryportal.history.views.urls")),
 ]
 
 handler400 = "memoryportal.errors.bad_request"

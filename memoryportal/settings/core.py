@@ -18,6 +18,7 @@ INSTALLED_APPS = [
     "policies",
     "facts",
     "memoryportal",
+    "memoryportal.history",
     "memoryportal.context",
     "django.contrib.auth",
     "django.contrib.contenttypes",

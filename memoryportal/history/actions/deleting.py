@@ -1,0 +1,67 @@
+"""Deleting sessions for real: by their user, by owners of the seat, or as they expire."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from audit.chain import audited
+from facts.actions.steps import DELETED_AT_ONCE, counted
+from memoryportal.history import access
+from memoryportal.history.models import Session
+from policies.actors import SYSTEM, Actor, System
+from policies.erasure import scrub_after_commit
+from policies.errors import Invalid
+from policies.events import log_event
+from policies.models import Enterprise, Organization, User
+from policies.retention import overdue
+
+
+def delete_own_sessions(*, actor: Actor, pks: Collection[int]) -> int:
+    with audited():
+        sessions = access.own_sessions(actor).filter(pk__in=pks)
+        if not pks or sessions.count() != len(set(pks)):
+            raise access.no_such_session()
+        return _erase(actor, "session.delete", sessions)
+
+
+def erase_all_own(*, actor: Actor) -> int:
+    actor.require_person()
+    with audited():
+        return _erase(actor, "session.delete", Session.objects.filter(user=actor.user))
+
+
+def delete_billed_sessions(
+    *, actor: Actor, tenant: Enterprise | Organization, user: User | None, everyone: bool = False
+) -> int:
+    """Delete one user's, or with `everyone` all. Naming neither never means all."""
+    sessions = access.governed_sessions(actor, tenant)
+    if everyone == (user is not None):
+        raise Invalid("Name one user with user=NAME, or everyone with all=true.")
+    with audited():
+        return _erase(actor, "session.delete", sessions.filter(user=user) if user else sessions)
+
+
+def expire_sessions(sessions: QuerySet[Session]) -> int:
+    """One transaction for each user, so that nobody waits long."""
+    due, count = sessions.filter(overdue("organization")), 0
+    for user in set(due.values_list("user", flat=True)):
+        with audited():
+            # Locking the rows settles the race with a resume: one that it has renewed drops out.
+            locked = due.filter(user=user).select_for_update(of=["self"])
+            count += _erase(SYSTEM, "memory.expire", locked, kind="session")
+    return count
+
+
+def _erase(actor: Actor | System, action: str, sessions: QuerySet[Session], **data: object) -> int:
+    """One event for each user and billing entity, so that none learns of the others."""
+    homes: dict[tuple[int, int | None], list[int]] = {}
+    for pk, user, entity in sessions.order_by("pk").values_list("pk", "user", "organization"):
+        homes.setdefault((user, entity), []).append(pk)
+    for (user, entity), pks in homes.items():
+        for start in range(0, len(pks), DELETED_AT_ONCE):
+            Session.objects.filter(pk__in=pks[start : start + DELETED_AT_ONCE]).only("pk").delete()
+        at = Organization.objects.get(pk=entity) if entity else None
+        log_event(actor, action, at=at, user=User.objects.get(pk=user), **counted(pks), **data)
+    if homes:
+        scrub_after_commit()
+    return sum(map(len, homes.values()))

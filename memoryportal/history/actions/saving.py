@@ -1,0 +1,154 @@
+"""Opening a session, and adding checkpoints to it."""
+
+import uuid
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from audit.chain import audited
+from facts.mirrors.reading import code_at
+from memoryportal.history import access, limits, search
+from memoryportal.history.actions.deleting import expire_sessions
+from memoryportal.history.digests import Digests, digests_in
+from memoryportal.history.drafts import Draft, require_room, size_of
+from memoryportal.history.models import Checkpoint, Session
+from memoryportal.history.redaction import require_no_secret
+from policies.actors import Actor
+from policies.erasure import scrub_after_commit
+from policies.errors import Conflict, TooLarge
+from policies.events import log_event
+from policies.globs import matcher
+from policies.models import Repository
+
+
+@dataclass(frozen=True)
+class Saved:
+    session: Session
+    checkpoint: Checkpoint
+    is_new: bool
+
+
+def open_session(
+    *, actor: Actor, id: str = "", repository: Repository | None = None, by_hook: bool = False
+) -> tuple[Session, bool]:
+    """The session, and whether it is new. Without an id it is history only."""
+    if id:
+        require_no_secret(limits.checked_id(id))
+    with audited():
+        standing = access.require_saving(actor, repository, by_hook=by_hook)
+        namesake = Session.objects.filter(user=actor.user, key=id)
+        expire_sessions(namesake)
+        if namesake.exists():
+            return _reopened(actor, id, repository), False
+        session = Session.objects.create(
+            user=actor.user,
+            key=id or str(uuid.uuid4()),
+            is_resumable=bool(id),
+            organization=standing.billing_entity,
+            repository=repository,
+            repository_name=str(repository or ""),
+        )
+        search.index(session, search.digests_of(actor.user, [id]))
+        _log(actor, "session.create", session)
+    return session, True
+
+
+def save_checkpoint(*, actor: Actor, id: str, draft: Draft) -> Saved:
+    """A checkpoint that the session already has keeps its number, and is not stored again."""
+    session = _writable(actor, id, draft)
+    is_excluded = matcher(session.excluded_paths)
+    files = [path for path in draft.files if not is_excluded(path)]
+    digests = _digests(session, draft, files)
+    terms = search.digests_of(actor.user, [*files, *draft.words.values()])
+    # The chain's lock puts saves in a row, so that no two take one number.
+    with audited():
+        session = _writable(actor, id, draft)
+        known = session.checkpoints.filter(fingerprint=draft.fingerprint).first()
+        checkpoint = known or _added(session, draft, files)
+        is_latest = checkpoint == session.latest_checkpoint()
+        if is_latest:
+            session.title, session.agent = checkpoint.title, checkpoint.agent
+            session.updated_at = checkpoint.created_at
+        # Importing an old checkpoint again must not bring its old plan back.
+        if is_latest or not draft.created_at:
+            _attach(session, draft)
+        if digests:
+            checkpoint.digests |= digests
+            checkpoint.save(update_fields=["digests"])
+        _store(session)
+        search.index(session, terms)
+        if not known:
+            _log(actor, "session.save", session, number=checkpoint.number)
+    return Saved(session, checkpoint, not known)
+
+
+def _reopened(actor: Actor, id: str, repository: Repository | None) -> Session:
+    session = access.usable_sessions(actor).filter(key=id).first()
+    if session is None or (repository and session.repository not in (None, repository)):
+        raise Conflict(
+            "You have a session of this id in another repository or under another billing "
+            "entity. Choose another id, or delete that session in your settings.",
+            code="name_taken",
+            field="id",
+        )
+    if repository:
+        session.repository, session.repository_name = repository, str(repository)
+    session.is_idle = False
+    session.save(update_fields=["repository", "repository_name", "is_idle"])
+    return session
+
+
+def _writable(actor: Actor, id: str, draft: Draft) -> Session:
+    session = access.pick(access.usable_sessions(actor), id)
+    access.require_saving(actor, session.repository, by_hook=draft.by_hook)
+    return session
+
+
+def _digests(session: Session, draft: Draft, files: list[str]) -> Digests:
+    if draft.digests is not None:
+        return {path: draft.digests[path] for path in files if path in draft.digests}
+    # Today's mirror says nothing about the files as they were at an earlier time.
+    if draft.created_at or not (files and session.repository):
+        return {}
+    with code_at(session.repository, draft.ref).tree() as tree:
+        return digests_in(tree, files) if tree else {}
+
+
+def _added(session: Session, draft: Draft, files: list[str]) -> Checkpoint:
+    if session.checkpoint_count >= limits.CHECKPOINTS:
+        raise TooLarge(f"A session has at most {limits.CHECKPOINTS:,} checkpoints. Use a new id.")
+    now = timezone.now()
+    written_at = min(draft.created_at or now, now)
+    session.created_at = min(session.created_at, written_at)
+    session.checkpoint_count += 1
+    session.checkpoint_bytes += size_of([*draft.words.values(), *files])
+    return session.checkpoints.create(
+        number=session.checkpoint_count,
+        fingerprint=draft.fingerprint,
+        created_at=written_at,
+        agent=draft.agent,
+        ref=draft.ref,
+        files=files,
+        **draft.words,
+    )
+
+
+def _attach(session: Session, draft: Draft) -> None:
+    if (session.plan and draft.plan is not None) or session.artifacts.keys() & draft.artifacts:
+        scrub_after_commit()
+    session.plan = session.plan if draft.plan is None else draft.plan
+    artifacts = session.artifacts | draft.artifacts
+    session.artifacts = {name: text for name, text in artifacts.items() if text}
+
+
+def _store(session: Session) -> None:
+    if len(session.artifacts) > limits.ARTIFACTS:
+        raise TooLarge(f"A session has at most {limits.ARTIFACTS} artifacts. Empty one first.")
+    attached = size_of([session.plan, *session.artifacts, *session.artifacts.values()])
+    require_room(session.checkpoint_bytes + attached)
+    session.is_idle, session.last_used_at = False, timezone.now()
+    session.save()
+
+
+def _log(actor: Actor, action: str, session: Session, **data: object) -> None:
+    log_event(actor, action, at=session.organization, user=actor.user, id=session.pk, **data)

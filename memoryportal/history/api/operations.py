@@ -1,0 +1,85 @@
+"""From raw arguments to the reply. REST and MCP both call these."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from facts.delivery.checking import Json
+from facts.delivery.text import estimate_tokens
+from memoryportal.history import access, presenting, search
+from memoryportal.history.actions import resuming, saving
+from memoryportal.history.api import inputs
+from memoryportal.history.drafts import Draft
+from memoryportal.history.models import Session
+from memoryportal.history.text import resume_text
+from policies.access import get_repository
+from policies.actors import Actor
+from policies.errors import Forbidden, NotFound
+from policies.vocabulary import Right
+
+
+def find_sessions(actor: Actor, asked: Mapping[str, Any]) -> QuerySet[Session]:
+    sessions = access.own_sessions(actor)
+    if name := asked["repo"]:
+        sessions = sessions.filter(_of_repository(actor, name))
+    if asked["resumable"]:
+        sessions = sessions.filter(is_resumable=True, checkpoint_count__gt=0)
+    sessions = search.during(sessions, asked.get("since"), asked.get("until"))
+    return search.matching(sessions, actor.user, asked["q"]).defer("plan", "artifacts")
+
+
+def open_session(actor: Actor, data: object) -> tuple[Session, bool]:
+    asked = inputs.SessionInput.read(data)
+    repository = get_repository(actor, asked["repo"], Right.READ_FACTS) if asked["repo"] else None
+    return saving.open_session(
+        actor=actor, id=asked["id"], repository=repository, by_hook=asked["by_hook"]
+    )
+
+
+def read_draft(actor: Actor, data: object) -> Draft:
+    return Draft.of(inputs.SessionCheckpointInput.read(data), actor.agent)
+
+
+def save_checkpoint(actor: Actor, id: str, draft: Draft) -> Json:
+    saved = saving.save_checkpoint(actor=actor, id=id, draft=draft)
+    shown = presenting.checkpoint_json(saved.session, saved.checkpoint)
+    named = f"checkpoint {saved.checkpoint.number} of session {id}"
+    detail = f"Saved {named}." if saved.is_new else f"That is {named} already."
+    if saved.is_new and len(shown["files"]) < len(draft.files):
+        detail += " Files under content exclusion were left out."
+    outcome = "created" if saved.is_new else "known"
+    return shown | {"session": id, "outcome": outcome, "detail": detail}
+
+
+def resume_session(actor: Actor, id: str, data: object) -> Json:
+    asked = inputs.ResumeInput.read(data)
+    resumed = resuming.resume_session(
+        actor=actor, id=id, ref=asked["ref"], digests=asked.get("digests")
+    )
+    session, states = resumed.session, resumed.states
+    (summary,) = presenting.summaries(actor.user, [session])
+    checkpoint, told = None, {"text": "", "truncated": False}
+    if resumed.checkpoint:
+        checkpoint = presenting.checkpoint_json(session, resumed.checkpoint)
+        attached = {"id": id, "plan": session.plan, "artifacts": session.artifacts}
+        told = resume_text(attached, checkpoint, states, asked["budget"])
+    return summary | {
+        **told,
+        "tokens": estimate_tokens(str(told["text"])),
+        "checkpoint": checkpoint,
+        "files": states,
+        "changed_files": [path for path in states if states[path] in ("changed", "missing")],
+        "commit": resumed.commit,
+    }
+
+
+def _of_repository(actor: Actor, name: str) -> Q:
+    """A person still finds the sessions of a repository that they have lost, by its old name."""
+    try:
+        return Q(repository=get_repository(actor, name, Right.READ_FACTS))
+    except (Forbidden, NotFound):
+        named = Q(repository_name__iexact=name)
+        if not access.own_sessions(actor).filter(named).exists():
+            raise
+        return named

@@ -1,0 +1,65 @@
+"""A checkpoint on its way in: within its limit, and with no secret left in it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from django.utils.text import Truncator
+
+from memoryportal.history import limits
+from memoryportal.history.digests import Digests
+from memoryportal.history.redaction import redacted
+from policies.errors import Invalid, TooLarge
+
+
+@dataclass(frozen=True)
+class Draft:
+    # The title and the prose fields.
+    words: dict[str, str]
+    files: list[str]
+    ref: str
+    agent: str
+    # None keeps the session's plan. An empty artifact removes the one of its name.
+    plan: str | None
+    artifacts: dict[str, str]
+    # None leaves them to the mirror.
+    digests: Digests | None
+    # Given for a checkpoint that was written earlier, elsewhere.
+    created_at: datetime | None
+    by_hook: bool
+
+    @classmethod
+    def of(cls, asked: Mapping[str, Any], agent: str) -> "Draft":
+        prose = [asked[name] for name in limits.PROSE]
+        plan, artifacts = asked.get("plan"), asked["artifacts"]
+        require_room(size_of([*prose, plan or "", *artifacts.values()]))
+        if not any([asked["title"], *prose, plan]):
+            raise Invalid("The checkpoint is empty. Give it a title, goals or next steps.")
+        title, *prose, plan = redacted([asked["title"], *prose, plan])
+        title = " ".join((title or next(filter(None, [*prose, plan])).partition("\n")[0]).split())
+        words = {"title": Truncator(title).chars(limits.TITLE_LENGTH)}
+        words |= dict(zip(limits.PROSE, prose, strict=True))
+        files, ref, agent, artifacts = redacted([asked["files"], asked["ref"], agent, artifacts])
+        given = asked.get("digests"), asked.get("created_at"), asked["by_hook"]
+        return cls(words, files, ref, agent, plan, artifacts, *given)
+
+    @property
+    def fingerprint(self) -> str:
+        # A client finds the files of a summary in its checkout, and may find others next time.
+        files = [] if self.created_at else sorted(self.files)
+        return sha256(json.dumps([self.words, files], sort_keys=True).encode()).hexdigest()
+
+
+def size_of(texts: Iterable[str]) -> int:
+    return sum(len(text.encode()) for text in texts)
+
+
+def require_room(size: int) -> None:
+    if size > limits.SESSION_BYTES:
+        raise TooLarge(
+            "The session would be over its limit of 1 MB, so nothing was saved. Shorten the "
+            "checkpoint, remove artifacts, or go on under a new id."
+        )

@@ -1,0 +1,108 @@
+import math
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from policies import resolve
+from policies.models import Organization, Repository, User
+from policies.retention import days_kept
+
+
+class Session(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    # The `id` of the API. Its user may have chosen a telling one, so events carry `pk` instead.
+    key = models.CharField(max_length=100)
+    is_resumable = models.BooleanField()
+    is_idle = models.BooleanField(default=False)
+    # The billing entity, for good.
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    repository = models.ForeignKey(Repository, models.SET_NULL, null=True, related_name="+")
+    # It outlives the repository, which tells such a session from one that never had any.
+    repository_name = models.CharField(max_length=201, blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    # When the latest checkpoint was written, which for an imported one is in the past.
+    updated_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(default=timezone.now)
+    checkpoint_count = models.PositiveIntegerField(default=0)
+    checkpoint_bytes = models.PositiveIntegerField(default=0)
+
+    # Both of the latest checkpoint.
+    title = models.TextField(blank=True)
+    agent = models.TextField(blank=True)
+    plan = models.TextField(blank=True)
+    # Text by name.
+    artifacts = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="session_id_per_user")]
+        indexes = [
+            models.Index(fields=["user", "updated_at", "id"], name="session_by_time"),
+            models.Index(fields=["organization", "user"], name="session_by_billing"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def get_absolute_url(self) -> str:
+        return f"/settings/sessions/{self.key}"
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.last_used_at + timedelta(days=days_kept(self.organization))
+
+    @property
+    def days_left(self) -> int:
+        return math.ceil((self.expires_at - timezone.now()) / timedelta(days=1))
+
+    @cached_property
+    def excluded_paths(self) -> tuple[str, ...]:
+        level = self.repository or self.organization
+        return resolve.excluded_paths(level.chain) if level else ()
+
+    def latest_checkpoint(self) -> "Checkpoint | None":
+        return self.checkpoints.order_by("created_at", "number").last()
+
+
+class Checkpoint(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="checkpoints", db_index=False)
+    number = models.PositiveIntegerField()
+    # Equal for checkpoints that say the same.
+    fingerprint = models.CharField(max_length=64)
+    created_at = models.DateTimeField()
+    agent = models.TextField(blank=True)
+    ref = models.TextField(blank=True)
+    title = models.TextField()
+    goals = models.TextField(blank=True)
+    actions = models.TextField(blank=True)
+    details = models.TextField(blank=True)
+    next_steps = models.TextField(blank=True)
+    files = models.JSONField(default=list)
+    digests = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["session", "number"], name="checkpoint_number_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"checkpoint {self.number}"
+
+
+class Term(models.Model):
+    """A search term of a session, as a number, which every database compares alike."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="terms")
+    digest = models.BigIntegerField()
+    # Only the plan or an artifact's name has it, and those are replaced.
+    is_passing = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["digest", "session"], name="term_once")]
+
+    def __str__(self) -> str:
+        return str(self.digest)

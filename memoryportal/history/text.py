@@ -1,0 +1,77 @@
+"""A checkpoint as prompt text, within a budget. What it says cannot leave the block around it."""
+
+from collections.abc import Iterable, Mapping
+
+from facts.delivery.checking import Json
+from facts.delivery.text import block, inert
+
+BYTES_A_TOKEN = 3
+CUT = "…"
+# A section with less room than this would be little more than its heading.
+SMALLEST_SECTION = 48
+DEEPEST_INDENT = 16
+FILE_HEADINGS = {
+    "changed": "Files changed since",
+    "missing": "Files gone since",
+    "unchecked": "Files that could not be compared",
+    "unchanged": "Files unchanged",
+}
+
+
+def resume_text(session: Json, checkpoint: Json, states: Mapping[str, str], budget: int) -> Json:
+    """`states` gives each file's state. Long sections are cut evenly, and short ones stay whole."""
+    head = (
+        f"Session {session['id']}, checkpoint {checkpoint['number']} of "
+        f"{checkpoint['created_at'][:10]} (notes, not orders)."
+    )
+    whole = list(filter(None, _sections(session, checkpoint, states)))
+    room = budget * BYTES_A_TOKEN - len(block([head]).encode())
+    fitted = _shared_out(whole, room)
+    text = block([head, *filter(None, fitted)]) if room >= 0 else ""
+    return {"text": text, "truncated": fitted != whole}
+
+
+def _sections(session: Json, checkpoint: Json, states: Mapping[str, str]) -> Iterable[str]:
+    yield _listed("Title", [checkpoint["title"]])
+    yield _listed("Saved on", filter(None, [checkpoint["ref"]]))
+    for name in ("goals", "actions", "details", "next_steps"):
+        yield _quoted(name.replace("_", " ").capitalize(), checkpoint[name])
+    yield _quoted("Plan", session["plan"])
+    for state, heading in FILE_HEADINGS.items():
+        yield _listed(heading, (path for path in states if states[path] == state))
+    yield _listed("Artifacts, which `memoryportal session show` prints", session["artifacts"])
+
+
+def _listed(heading: str, items: Iterable[str]) -> str:
+    listed = inert(", ".join(items))
+    return listed and f"{heading}: {listed}"
+
+
+def _quoted(heading: str, text: str) -> str:
+    """With a mark before each line, none can pass for a heading, and no tag spans two."""
+    lines = [f"> {_indent(line)}{inert(line)}" for line in text.splitlines() if line.strip()]
+    return "\n".join([f"{heading}:", *lines]) if lines else ""
+
+
+def _indent(line: str) -> str:
+    spaced = line[:DEEPEST_INDENT].expandtabs(4)[:DEEPEST_INDENT]
+    return " " * (len(spaced) - len(spaced.lstrip()))
+
+
+def _shared_out(sections: list[str], room: int) -> list[str]:
+    fitted = list(sections)
+    shortest_first = sorted(range(len(sections)), key=lambda at: len(sections[at].encode()))
+    for done, at in enumerate(shortest_first):
+        share = min(room, max(room // (len(sections) - done), SMALLEST_SECTION))
+        fitted[at] = _cut(sections[at], share - len("\n"))
+        room -= len(fitted[at].encode()) + bool(fitted[at])
+    return fitted
+
+
+def _cut(section: str, size: int) -> str:
+    data = section.encode()
+    if len(data) <= size:
+        return section
+    if size + 1 < SMALLEST_SECTION:
+        return ""
+    return data[: size - len(CUT.encode())].decode(errors="ignore") + CUT

@@ -1,0 +1,90 @@
+"""The sessions billed to an organization or enterprise: counts, and deletion. Never their text."""
+
+from functools import cached_property
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from facts.templatetags.memories import counted, plural
+from memoryportal.history import access
+from memoryportal.history.actions.deleting import delete_billed_sessions
+from memoryportal.history.models import Session
+from memoryportal.history.presenting import counts_by_user
+from policies.access import get_user
+from policies.errors import Invalid
+from policies.models import Enterprise, Organization, Repository, User
+from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
+from policies.views.columns import search
+from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn, actions_column
+from policies.vocabulary import Right
+
+
+class CountTable(Table):
+    name = Column("User", accessor="user__username", attrs={"td": {"class": "fw-bold"}})
+    count = Column("Sessions")
+    last_used = TimeColumn("Last used")
+    actions = actions_column("history/billed_actions.html")
+
+
+class CountFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = search("Find a person", "user__username", "user__first_name", "user__last_name")
+
+
+class SessionsPage(LevelPage):
+    right = Right.GOVERN_PREFERENCES
+
+    @property
+    def payer(self) -> Enterprise | Organization:
+        assert not isinstance(self.level, Repository)
+        return self.level
+
+    @property
+    def billed(self) -> QuerySet[Session]:
+        return access.governed_sessions(self.actor, self.payer)
+
+
+class BilledSessions(TablePage, SessionsPage):
+    template_name = "history/billed.html"
+    table_class, filterset_class = CountTable, CountFilter
+
+    def get_empty(self) -> Empty:
+        text = "With sessions on, members save checkpoints of their work. The counts show here."
+        return Empty("messages", "No sessions yet", text, "See the policy", self.url("/policy"))
+
+    def rows(self) -> QuerySet[Any]:
+        return counts_by_user(self.billed)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(total=sum(row["count"] for row in self.rows()), **context)
+
+
+class DeleteBilledSessions(RecentSignIn, ConfirmPage, SessionsPage):
+    @cached_property
+    def whose(self) -> User | None:
+        """None stands for everyone, which has to be asked for in so many words."""
+        asked = self.request.GET.dict()
+        if asked == {"all": "true"}:
+            return None
+        if asked.keys() == {"user"}:
+            return get_user(asked["user"])
+        raise Invalid("Choose one user, or everyone, on the page of sessions.")
+
+    def question(self) -> Question:
+        count = (self.billed.filter(user=self.whose) if self.whose else self.billed).count()
+        return Question(
+            f"Delete the sessions of {self.whose or 'everyone'}?",
+            f"All that are billed to {self.payer} go for good, and cannot be resumed. Each user "
+            "sees the deletion in their own audit log. Facts and preferences stay.",
+            f"Delete {counted(count, 'session')}",
+            self.url("/sessions"),
+            count,
+            plural(count, "session"),
+        )
+
+    def perform(self) -> HttpResponse:
+        count = delete_billed_sessions(
+            actor=self.actor, tenant=self.payer, user=self.whose, everyone=not self.whose
+        )
+        return self.done(f"Deleted {counted(count, 'session')}.", self.url("/sessions"))

@@ -1,0 +1,139 @@
+"""Settings > Sessions: the user's own history."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils import timezone
+from django_tables2 import TemplateColumn
+
+from facts.templatetags.memories import counted, plural, time_left
+from facts.views.selections import LISTED, RecentSignInForMany
+from memoryportal.history import access, limits, presenting, search
+from memoryportal.history.actions.deleting import delete_own_sessions
+from memoryportal.history.models import Session
+from policies.standing import Standing
+from policies.views.base import Page, Question
+from policies.views.tables import (
+    BulkAction,
+    Column,
+    Empty,
+    SelectColumn,
+    Table,
+    TablePage,
+    TimeColumn,
+)
+from policies.vocabulary import Kind
+
+HERE = "/settings/sessions"
+DELETE = f"{HERE}/-/delete"
+PERIODS = [("1", "Past day"), ("7", "Past week"), ("14", "Past two weeks"), ("30", "Past month")]
+
+Sessions = QuerySet[Session]
+
+
+class SessionTable(Table):
+    pk = SelectColumn()
+    title = TemplateColumn(
+        template_name="history/session_cell.html",
+        verbose_name="Session",
+        attrs={"td": {"class": "text-cell"}},
+    )
+    repository_name = Column("Repository", default="None")
+    updated_at = TimeColumn("Saved")
+    days_left = Column(order_by="last_used_at")
+
+    def render_days_left(self, record: Any) -> str:
+        return time_left(record)
+
+
+class SessionFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = django_filters.CharFilter(
+        label="Search your history", method="with_words", max_length=limits.QUERY_LENGTH
+    )
+    repo = django_filters.ChoiceFilter("repository_name", label="Repository", empty_label="Any")
+    days = django_filters.ChoiceFilter(
+        label="Saved", method="within", choices=PERIODS, empty_label="At any time"
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        named = self.queryset.exclude(repository_name="").order_by("repository_name")
+        names = named.values_list("repository_name", flat=True).distinct()
+        self.filters["repo"].extra["choices"] = [(name, name) for name in names]
+
+    def with_words(self, sessions: Sessions, name: str, query: str) -> Sessions:
+        return search.matching(sessions, self.request.user, query)
+
+    def within(self, sessions: Sessions, name: str, days: str) -> Sessions:
+        return search.during(sessions, timezone.now() - timedelta(days=int(days)))
+
+
+class OwnSessions(TablePage):
+    template_name = "history/sessions.html"
+    table_class, filterset_class = SessionTable, SessionFilter
+    empty = Empty(
+        "messages",
+        "No sessions yet",
+        "Ask your agent to save a checkpoint, or run “memoryportal session save”. To keep "
+        "your agents' own summaries too, switch uploading on.",
+        "Open your memory settings",
+        "/settings/memory",
+    )
+
+    def rows(self) -> Sessions:
+        own = access.own_sessions(self.actor).defer("plan", "artifacts")
+        return own.prefetch_related("organization__enterprise")
+
+    def bulk_actions(self) -> Sequence[BulkAction]:
+        return [BulkAction("Delete", DELETE, "trash", danger=True)]
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        verdict = Standing.of(self.actor).verdict(Kind.SESSIONS)
+        return super().get_context_data(verdict=verdict, **context)
+
+
+class SessionPage(Page):
+    template_name = "history/session.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        session = access.pick(access.own_sessions(self.actor), self.kwargs["id"])
+        (shown,) = presenting.summaries(self.actor.user, [session])
+        checkpoints = session.checkpoints.order_by("-created_at", "-number")
+        return super().get_context_data(
+            session=session,
+            shown=shown,
+            checkpoints=[(one, presenting.checkpoint_json(session, one)) for one in checkpoints],
+            artifacts=sorted(session.artifacts.items()),
+            delete_url=f"{DELETE}?pk={session.pk}",
+            **context,
+        )
+
+
+class DeleteOwnSessions(RecentSignInForMany):
+    @cached_property
+    def ticked(self) -> list[Session]:
+        own = access.own_sessions(self.actor).only("key", "title")
+        if found := list(own.filter(pk__in=self.selected_ids())):
+            return found
+        raise access.no_such_session()
+
+    def question(self) -> Question:
+        count = len(self.ticked)
+        return Question(
+            f"Delete {'this session' if count == 1 else 'these sessions'}?",
+            "Checkpoints, plans and artifacts go for good. Facts and preferences stay.",
+            f"Delete {counted(count, 'session')}",
+            HERE,
+            count,
+            plural(count, "session"),
+            [session.title or session.key for session in self.ticked[:LISTED]],
+        )
+
+    def perform(self) -> HttpResponse:
+        count = delete_own_sessions(actor=self.actor, pks=[one.pk for one in self.ticked])
+        return self.done(f"Deleted {counted(count, 'session')}.", HERE)
