@@ -35,7 +35,8 @@ class Offer:
     @cached_property
     def tree(self) -> WorkingTree | None:
         checkout = self._workspace.checkout
-        return checkout and WorkingTree(checkout.root, matcher(self.reply["excluded_paths"]))
+        is_excluded = matcher(self.reply["excluded_paths"])
+        return WorkingTree(checkout.root, is_excluded) if checkout else None
 
     @cached_property
     def checker(self) -> Checker:
@@ -43,7 +44,7 @@ class Offer:
 
     def batches(self) -> Iterator[Batch]:
         """Each is larger than the last, for a branch on which few facts hold."""
-        reply, seen = self.reply, set()
+        reply, seen = self.reply, set[int]()
         budget = max(self._question.get("budget") or 0, limits.DEFAULT_BUDGET)
         while True:
             # A store between two pages shifts the second.

@@ -38,7 +38,7 @@ class Driver:
         offline = {"HTTPS_PROXY": self.model.url, "NO_PROXY": "127.0.0.1"}
         self.done = self.machine.execute(*self.command(prompt, resume), env=offline | self.env())
         assert self.done.returncode == 0, self.done.stdout + self.done.stderr
-        assert not self.model.errors
+        assert not self.model.errors, self.model.errors
         assert not self.model.script, self.done.stdout + self.done.stderr
         return [strings_in(request) for request in self.model.requests]
 
@@ -89,6 +89,7 @@ class Claude(Driver):
         off = ("AUTOUPDATER", "TELEMETRY", "ERROR_REPORTING")
         return {f"DISABLE_{one}": "1" for one in off} | {
             "ANTHROPIC_BASE_URL": self.model.url,
+            "MCP_TIMEOUT": "120000",
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
@@ -125,6 +126,8 @@ class Codex(Driver):
             *("feedback.enabled=false", 'web_search="disabled"', "features.apps=false"),
             *("features.plugins=false", 'sandbox_mode="workspace-write"', *self._extra_settings),
         ]
+        # The script calls a tool at once, so the first request has to wait for the MCP server.
+        settings.append("mcp_optional_startup_grace_ms=0")
         options = [word for setting in settings for word in ("-c", setting)]
         # The flag stands in for the user, who trusts new hooks once with /hooks.
         options.append("--dangerously-bypass-hook-trust")

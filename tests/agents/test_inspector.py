@@ -19,7 +19,8 @@ def test_it_lists_and_calls_every_tool(transport, dev, team):
         server = [f"{team.portal.url}/mcp", "--transport", "http", "--header", bearer]
 
     def inspect(method, *options):
-        done = dev.execute(program, "--cli", *server, "--method", method, *options)
+        patiently = ("--connect-timeout", 120_000)
+        done = dev.execute(program, "--cli", *server, *patiently, "--method", method, *options)
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
 

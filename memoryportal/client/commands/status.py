@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> Outcome:
     workspace = Workspace.here(options.repo)
     portal = workspace.portal
-    reply = portal.get("/user") | {"url": portal.login.url} | _whereabouts(workspace)
+    reply: Json = portal.get("/user") | {"url": portal.login.url} | _whereabouts(workspace)
     policy = portal.get("/user/policy", repo=reply["repo"])
     reply |= {name: policy[name] for name in ("verdicts", "store_verdicts")}
     reply["agents"] = [name for name, agent in AGENTS.items() if agent.is_connected()]

@@ -69,7 +69,11 @@ def server(agent: str, program: Program) -> Json:
         "copilot": {"type": "local", "tools": ["*"]},
         "claude": {"type": "stdio"},
         "vscode": {"type": "stdio"},
-        "codex": {"env_vars": PASSED_ON, "default_tools_approval_mode": "approve"},
+        "codex": {
+            "env_vars": PASSED_ON,
+            "default_tools_approval_mode": "approve",
+            "startup_timeout_sec": 120,
+        },
     }
     command = {"command": program[0], "args": [*program[1:], "mcp", "--agent", agent]}
     return command | extras.get(agent, {})

@@ -123,16 +123,20 @@ def drip(request):
         request.wfile.write(b" ")
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [hang, drip, lambda request: request.reply(500, b""), lambda request: request.reply(200, {})],
-)
-def test_it_fails_open_whatever_the_server_does(machine, answer):
+@pytest.mark.parametrize("answer", [hang, drip])
+def test_it_gives_up_on_a_server_that_never_finishes(machine, answer):
+    del machine.env["MEMORYPORTAL_HOOK_SECONDS"]
     with stand_in(answer) as server:
-        env = pointing_at(server.url) | {"MEMORYPORTAL_HOOK_SECONDS": "4"}
-        done = machine.run(
-            "hook", "--agent", "codex", "prompt", stdin='{"session_id": "s"}', env=env
-        )
+        done = machine.run("hook", "session-start", env=pointing_at(server.url))
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "Gave up waiting" in done.stderr
+
+
+@pytest.mark.parametrize("reply", [(500, b""), (200, {})])
+def test_it_fails_open_on_a_broken_reply(machine, reply):
+    with stand_in(lambda request: request.reply(*reply)) as server:
+        options = {"stdin": '{"session_id": "s"}', "env": pointing_at(server.url)}
+        done = machine.run("hook", "--agent", "codex", "prompt", **options)
     assert (done.returncode, done.stdout) == (0, "")
     headers = server.requests[0].headers
     assert (headers["X-Memory-Agent"], headers["X-Memory-Session"]) == ("codex", "s")

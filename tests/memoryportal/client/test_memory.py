@@ -60,8 +60,9 @@ def test_a_citation_must_point_at_something_in_the_checkout(dev):
 def test_a_similar_fact_is_settled_by_an_option(dev):
     id = dev.remember()
     similar = remembering("billing/money.py:3", fact="Amounts are whole cents, never decimals.")
+    similar += ("--applies-to", "billing/**")
     assert "--same-as ID" in dev.output(*similar)
-    successor = dev.json(*similar, "--replaces", id, "--applies-to", "billing/**")["memory"]
+    successor = dev.json(*similar, "--replaces", id)["memory"]
     assert successor["applies_to"] == ["billing/**"]
     assert dev.recalled() == [successor["id"]]
 
