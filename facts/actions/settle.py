@@ -41,7 +41,7 @@ def settle_as_replacement(
         fact.proposed_for, fact.approved, fact.last_used_at = neighbour, True, timezone.now()
         steps.set_holds(actor, fact, [])
         shelve(fact)
-        log_event(actor, "fact.approve", at=repository, **steps.counted([fact.pk]))
+        log_event(actor, "fact.approve", at=repository, ids=[fact.pk], count=1)
 
 
 def unsettled_pair(

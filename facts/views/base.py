@@ -49,7 +49,7 @@ class FactsPage(LevelPage):
 
     def action_url(self, action: str, **query: object) -> str:
         """The address of an action on facts, which leads back to this page as it is."""
-        given = {name: value for name, value in query.items() if value}
+        given = {name: str(value) for name, value in query.items() if value}
         given["back"] = self.request.get_full_path()
         return f"{self.url(f'/facts/{action}')}?{urlencode(given)}"
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from django.utils.html import strip_tags
+
 from facts.citations import Citation, Evidence, Location, State, Tree
 from facts.citations.source import Source, is_binary
 from facts.delivery.checking import Proof
@@ -125,7 +127,9 @@ def _stored_rows(evidence: Evidence) -> list[Row]:
 def _with_diff(before: Sequence[Row], today: Sequence[Row]) -> list[Row]:
     after = [row for row in today if row.role == "cited"]
     lead = today.index(after[0]) if after else 0
-    matcher = SequenceMatcher(None, *([row.html for row in rows] for rows in (before, after)))
+    # By text: out of their file, the stored lines may be coloured differently.
+    old, new = ([strip_tags(row.html) for row in rows] for rows in (before, after))
+    matcher = SequenceMatcher(None, old, new)
     rows = list(today[:lead])
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change == "equal":

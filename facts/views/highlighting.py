@@ -43,7 +43,7 @@ def highlighted(path: str, lines: Sequence[str]) -> list[SafeString]:
     rows: list[list[str]] = [[]]
     # Unprocessed, or the lexer would drop blank lines and break others at a carriage return.
     for _, kind, words in _lexer(PurePosixPath(path).name).get_tokens_unprocessed(source):
-        name = next((name for family, name in CLASSES.items() if kind in family), "")
+        name = next(filter(None, map(CLASSES.get, kind.split())), "")
         first, *further = (_span(name, piece) for piece in words.split("\n"))
         rows[-1].append(first)
         rows += [[piece] for piece in further]

@@ -36,7 +36,7 @@ def history_of(repository: Repository, fact: Memory) -> History:
     )
     events = [
         event
-        for event in candidates.order_by("-position")
+        for event in candidates.order_by("-pk")
         if event.action not in IN_BULK or fact.pk in event.data["ids"]
     ][:SHOWN]
     is_whole = any(event.action == "fact.create" for event in events)
