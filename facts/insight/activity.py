@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import Sum
 
-from facts.insight.reach import Reach
+from facts.insight.reach import Reach, among
 from facts.models import DailyCount
 from policies import keys
 
@@ -52,5 +52,5 @@ def _past(reach: Reach, days: list[date]) -> list[Row]:
 
 
 def _sums(reach: Reach, first: date, last: date) -> list[Row]:
-    counts = DailyCount.objects.filter(repository__in=reach.by_id, day__range=(first, last))
+    counts = DailyCount.objects.filter(among(reach.places), day__range=(first, last))
     return list(counts.values_list("day", "metric", "surface", "agent").annotate(sum=Sum("count")))

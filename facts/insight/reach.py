@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import CharField, F, Func, Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from facts import states
@@ -81,9 +82,9 @@ class Reach:
 
     def facts(self) -> MemoryQuerySet:
         """None that is overdue. Every condition can be answered from one covering index."""
-        facts = _stamped().filter(_in(self.places)).filter(Q(pinned=True) | self.outlasting(0))
+        facts = _stamped().filter(among(self.places)).filter(Q(pinned=True) | self.outlasting(0))
         limited = self.where(lambda place: not place.counts_all)
-        facts = facts.exclude(Q(status=Status.PENDING) & _in(limited.places))
+        facts = facts.exclude(Q(status=Status.PENDING) & among(limited.places))
         return facts.exclude(limited.where(lambda place: place.excluded_paths)._excluded())
 
     def outlasting(self, days: int) -> Q:
@@ -97,7 +98,7 @@ class Reach:
             return Q(last_used_at__gt=self.now + timedelta(days=days - kept))
 
         longer = (
-            used_within(kept) & _in(places)
+            used_within(kept) & among(places)
             for kept, places in by_retention.items()
             if kept > shortest
         )
@@ -120,7 +121,9 @@ class Reach:
 
     def _excluded(self) -> Q:
         """A current state tells. For the rest the paths do, so a new exclusion holds at once."""
-        unknown = _stamped().filter(_in(self.places)).exclude(self._current())
+        # Found in the index first, so that only these rows are read.
+        stale = _stamped().filter(among(self.places)).exclude(self._current())
+        unknown = Memory.objects.filter(pk__in=stale.values("pk"))
         ids = [
             id
             for id, repository, paths in unknown.values_list("pk", "repository", "paths")
@@ -142,8 +145,10 @@ def _stamped() -> MemoryQuerySet:
     return stamped
 
 
-def _in(places: Iterable[Place]) -> Q:
-    return Q(repository__in=[place.id for place in places])
+def among(places: Iterable[Place]) -> Q:
+    """Written out, since binding hundreds of ids takes Django longer than the query takes."""
+    ids = ",".join(f"{place.id:d}" for place in places)
+    return Q(repository__in=RawSQL(ids, ()) if ids else [])
 
 
 def _places(actor: Actor, level: Level | None, overseeing: Right) -> list[Place]:

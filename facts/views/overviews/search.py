@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
@@ -20,6 +20,7 @@ from policies.views.base import Page
 from policies.vocabulary import MAX_RETENTION_DAYS, Surface
 
 PER_PAGE = 25
+LATEST = 500
 ANY = [("", "Any")]
 IN_THE_BAR = ("q", "org", "state", "status")
 
@@ -98,14 +99,23 @@ class Search(Page):
             # Words are looked for in every row, which should not happen again for the count.
             paginator = Paginator(list(ids) if asked["q"] else ids, PER_PAGE)
             page = paginator.get_page(self.request.GET.get("page"))
-            facts = Memory.objects.filter(pk__in=list(page)).with_levels().order_by(*order)
+            is_newest = page.number == 1 and not (asked["q"] or asked["expiring"])
+            shown = (is_newest and _newest_page(ids)) or list(page)
+            facts = Memory.objects.filter(pk__in=shown).with_levels().order_by(*order)
             context |= {"page": page, "hits": [_hit(reach, one, asked["q"]) for one in facts]}
         return super().get_context_data(**context)
 
 
+def _newest_page(ids: QuerySet[Memory, int]) -> list[int]:
+    """The first page if the latest memories fill it, which spares sorting all the others."""
+    last = Memory.objects.aggregate(last=Max("pk"))["last"] or 0
+    found = list(ids.filter(pk__gt=last - LATEST)[:PER_PAGE])
+    return found if len(found) == PER_PAGE else []
+
+
 def _is_within(place: Place, asked: dict[str, Any]) -> bool:
     organization = place.organization
-    names = {
+    names: dict[str, list[object]] = {
         "enterprise": [organization.enterprise or ""],
         "org": [organization],
         "repo": [place, place.name],
