@@ -13,15 +13,20 @@ from policies import access, resolve
 from policies.actors import Actor
 from policies.errors import NotFound, Refusal
 from policies.models import Enterprise, Organization, Repository
+from policies.prepared import prepared
 from policies.standing import Standing
 from policies.vocabulary import Kind, Right
+
+SERVED_FIELDS = (
+    "kind", "repository", "organization", "subject", "fact", "reason", "citations", "quotes",
+    "applies_to", "inferred", "status", "successor", "pinned", "last_used_at",
+)  # fmt: skip
 
 
 def live_facts(repository: Repository) -> MemoryQuerySet:
     """Every fact that is not overdue, whoever asks."""
     cutoff = timezone.now() - timedelta(days=resolve.retention_days(repository.chain))
-    facts: MemoryQuerySet = repository.facts.all()  # type: ignore[assignment]
-    return facts.filter(Q(pinned=True) | Q(last_used_at__gt=cutoff))
+    return repository.facts.filter(Q(pinned=True) | Q(last_used_at__gt=cutoff))
 
 
 def excluded_ids(repository: Repository) -> Collection[int]:
@@ -51,8 +56,38 @@ def own_preferences(actor: Actor, repository: Repository | None = None) -> Memor
 
 def billed_preferences(standing: Standing) -> MemoryQuerySet:
     """The user's live preferences under their active billing entity."""
-    preferences = Memory.objects.filter(owner=standing.user, organization=standing.billing_entity)
-    return preferences.live().with_levels()
+    own = Memory.objects.filter(kind=MemoryKind.PREFERENCE, owner=standing.user)
+    return own.filter(organization=standing.billing_entity).live().with_levels()
+
+
+def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
+    """Those of the ids that an agent may be given, apart from content exclusion."""
+    # Sifted here: a database that is told of the repository may read all its facts to find these.
+    facts = [memory for memory in _with_ids(ids) if memory.repository_id == repository.pk]
+    for fact in facts:
+        fact.repository = repository
+    return {fact.pk: fact for fact in facts if fact.is_live and fact.status != Status.PENDING}
+
+
+def served_preferences(standing: Standing) -> list[Memory]:
+    """What the user's agents may be given: stated before inferred, and the newest first."""
+    billed = standing.billing_entity
+    active = _active_preferences(standing.user.pk)
+    preferences = [one for one in active if one.organization_id == (billed and billed.pk)]
+    for preference in preferences:
+        preference.organization = billed
+    return [preference for preference in preferences if preference.is_live]
+
+
+@prepared
+def _with_ids(ids: list[int]) -> MemoryQuerySet:
+    return Memory.objects.filter(pk__in=ids).only(*SERVED_FIELDS)
+
+
+@prepared
+def _active_preferences(user_id: int) -> MemoryQuerySet:
+    active = Memory.objects.filter(owner=user_id, status=Status.ACTIVE)
+    return active.only(*SERVED_FIELDS).order_by("inferred", "-pk")
 
 
 def governed_preferences(actor: Actor, tenant: Enterprise | Organization) -> MemoryQuerySet:

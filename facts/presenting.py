@@ -3,12 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, QuerySet
+from django.db.models.lookups import In
 
 from facts import access
 from facts.citations import State
 from facts.delivery.checking import Finding, Json, Proof
 from facts.mirrors.reading import Code
 from facts.models import EvidenceSet, Memory, MemoryKind
+from policies.prepared import prepared
 
 
 def memory_json(memory: Memory) -> Json:
@@ -54,11 +59,14 @@ def details_json(memory: Memory) -> Json:
 def proofs_of(ids: Collection[int]) -> dict[int, list[Proof]]:
     """Each fact's evidence sets, newest first, in one query."""
     proofs = defaultdict(list)
-    for id, memory_id, items in EvidenceSet.objects.filter(memory__in=ids).values_list(
-        "id", "memory", "items"
-    ):
+    for id, memory_id, items in _evidence_sets(list(ids)):
         proofs[memory_id].append(Proof(id, items))
     return proofs
+
+
+@prepared
+def _evidence_sets(ids: list[int]) -> QuerySet[EvidenceSet, tuple[int, int, Any]]:
+    return EvidenceSet.objects.filter(In(F("memory"), ids)).values_list("id", "memory", "items")
 
 
 @dataclass(frozen=True)

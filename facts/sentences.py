@@ -1,6 +1,6 @@
 """How this app's audit events read."""
 
-SENTENCES = {
+SENTENCES: dict[str, str | tuple[str, ...]] = {
     "fact.create": "{actor} stored fact {id} in {repo}",
     "fact.confirm": "{actor} confirmed fact {id} in {repo} with new evidence",
     "fact.update": "{actor} edited fact {id} in {repo}",

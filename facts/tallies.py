@@ -1,16 +1,44 @@
-"""Counters that many requests add to at once."""
+"""Noting use: the clocks and counters that many requests write at once.
 
-from collections.abc import Sequence
+It is plain SQL, the same on SQLite and PostgreSQL: the ORM's upsert overwrites and cannot add, and
+building its statements would take longer than the rest of a recall.
+"""
 
-from django.db import connection
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from facts.models import DailyCount, Use
+from facts.models import DailyCount, Memory, Metric, Use
+from policies.actors import Actor
+from policies.models import Repository
+from policies.prepared import prepared
+
+Row = Sequence[str | int]
 
 
-def count_uses(ids: Sequence[int], surface: str, agent: str) -> None:
-    rows = [(id, surface, agent, 1) for id in ids]
-    _add(Use._meta.db_table, ("memory_id", "surface", "agent"), rows)
+def record_use(
+    actor: Actor,
+    repository: Repository | None,
+    facts: Sequence[int],
+    preferences: Sequence[int] = (),
+    *,
+    by_client: bool = False,
+) -> int:
+    """Restart the clocks and count the deliveries. Only an agent's use is a use."""
+    surface, agent = actor.surface, actor.agent
+    if not surface or not (facts or preferences):
+        return 0
+    with _unhurried_transaction():
+        ids = _locked([*facts, *preferences])
+        _renew(ids, ["last_used_at", "client_checked_at"] if by_client else ["last_used_at"])
+        uses = [(id, surface, agent, 1) for id in ids]
+        _add(Use._meta.db_table, ("memory_id", "surface", "agent"), uses)
+        if repository and (used := len(set(facts).intersection(ids))):
+            count_today(repository.pk, Metric.USED, used, surface, agent)
+    return len(ids)
 
 
 def count_today(
@@ -20,8 +48,22 @@ def count_today(
     _add(DailyCount._meta.db_table, ("repository_id", "day", "metric", "surface", "agent"), [row])
 
 
-def _add(table: str, key: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    # The ORM's upsert can only overwrite. This one adds, on SQLite and PostgreSQL alike.
+@prepared
+def _locked(ids: list[int]) -> QuerySet[Memory, int]:
+    """In one order, so that two recalls cannot deadlock, nor expiry slip in between."""
+    rows = Memory.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
+    return rows.values_list("pk", flat=True)
+
+
+def _renew(ids: Sequence[int], columns: Sequence[str]) -> None:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    changes = ", ".join(f"{column} = %s" for column in columns)
+    statement = f"UPDATE {Memory._meta.db_table} SET {changes} WHERE id = %s"
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(*[now] * len(columns), id) for id in ids])
+
+
+def _add(table: str, key: Sequence[str], rows: Sequence[Row]) -> None:
     columns = ", ".join(key)
     statement = (
         f"INSERT INTO {table} ({columns}, count) VALUES ({'%s, ' * len(key)}%s) "
@@ -29,3 +71,26 @@ def _add(table: str, key: Sequence[str], rows: Sequence[Sequence[object]]) -> No
     )
     with connection.cursor() as cursor:
         cursor.executemany(statement, rows)
+
+
+@contextmanager
+def _unhurried_transaction() -> Iterator[None]:
+    """Commits without waiting for the disk. A power cut may lose the last uses, never a memory."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "sqlite":
+        _execute("PRAGMA synchronous = NORMAL")
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            _execute("PRAGMA synchronous = FULL")
+    else:
+        with transaction.atomic():
+            _execute("SET LOCAL synchronous_commit = off")
+            yield
+
+
+def _execute(statement: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement)

@@ -1,11 +1,11 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from memoryportal.context import urls as context_urls
 from memoryportal.mcp.api import OfferedTools
 from memoryportal.server.health import health
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
     path("", include(context_urls.api)),

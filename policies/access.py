@@ -1,13 +1,17 @@
 """Fetching and authorizing together. An outsider gets 404, a member without the right 403."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 from django.db.models import Model, QuerySet
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 
 from policies import roles
 from policies.actors import Actor, System
 from policies.errors import Conflict, Forbidden, Invalid, NotFound
 from policies.models import Enterprise, Level, Organization, Repository, Team, User
+from policies.prepared import prepared
 from policies.remotes import InvalidRemote, canonical_remote
 from policies.validation import is_storable
 from policies.vocabulary import Right
@@ -47,20 +51,20 @@ def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]
 
 
 def get_enterprise(actor: Actor, slug: str, right: Right) -> Enterprise:
-    return _authorized(actor, _named(Enterprise.objects.all(), slug=slug), right)
+    return _authorized(actor, Enterprise, _named(Enterprise.objects.all(), slug=slug), right)
 
 
 def get_organization(actor: Actor, slug: str, right: Right) -> Organization:
     found = _named(Organization.objects.select_related("enterprise"), slug=slug)
-    return _authorized(actor, found, right)
+    return _authorized(actor, Organization, found, right)
 
 
 def get_repository(actor: Actor, full_name: str, right: Right) -> Repository:
     org, _, name = full_name.partition("/")
     if not org or not name:
         raise Invalid('Name the repository as "organization/name".', field="repo")
-    known = Repository.objects.select_related("organization__enterprise")
-    return _authorized(actor, _named(known, organization__slug=org, name=name), right)
+    found = _repositories_named(org.lower(), name.lower()) if _are_names(org, name) else []
+    return _authorized(actor, Repository, found, right)
 
 
 def get_level(
@@ -116,18 +120,30 @@ def repository_for_remotes(actor: Actor, remotes: list[str]) -> Repository:
 
 
 def _named(rows: QuerySet[M], **names: str) -> QuerySet[M]:
-    """By name, in any letter case. What cannot be a name never reaches the database."""
-    if any(len(name) > MAX_NAME_LENGTH or not is_storable(name) for name in names.values()):
+    """By name, in any letter case."""
+    if not _are_names(*names.values()):
         return rows.none()
     return rows.filter(**{f"{field}__iexact": name for field, name in names.items()})
 
 
-def _authorized(actor: Actor, found: QuerySet[L], right: Right) -> L:
-    level = found.first()
-    if level is None:
-        raise _not_found(found.model.level)
-    require(actor, level, right)
-    return level
+def _are_names(*names: str) -> bool:
+    """What cannot be a name never reaches the database."""
+    return all(len(name) <= MAX_NAME_LENGTH and is_storable(name) for name in names)
+
+
+@prepared
+def _repositories_named(lower_org: str, lower_name: str) -> QuerySet[Repository]:
+    known = Repository.objects.select_related("organization__enterprise").order_by()
+    return known.filter(
+        Exact(Lower("organization__slug"), lower_org), Exact(Lower("name"), lower_name)
+    )
+
+
+def _authorized(actor: Actor, model: type[L], found: Iterable[L], right: Right) -> L:
+    for level in found:
+        require(actor, level, right)
+        return level
+    raise _not_found(model.level)
 
 
 def _not_found(level: str) -> NotFound:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from policies import keys
+from policies import keys, throttle
 from policies.actors import Actor
 from policies.errors import Unauthenticated
 from policies.links import absolute
 from policies.models import Token
+from policies.prepared import prepared
 
 AGENT_HEADER = "X-Memory-Agent"
 SESSION_HEADER = "X-Memory-Session"
@@ -23,11 +25,12 @@ def authenticate(headers: Mapping[str, str]) -> Actor:
     fix = f"Create one at {absolute('/settings/tokens')}, or run `memoryportal login`."
     if scheme.lower() != "bearer" or not key:
         raise Unauthenticated(f"Send a token as `Authorization: Bearer TOKEN`. {fix}")
-    found = Token.objects.select_related("user").filter(digest=keys.digest(key.strip())).first()
+    found = next(iter(_tokens_with(keys.digest(key.strip()))), None)
     if found is None or found.revoked_at or not found.user.is_active:
         raise Unauthenticated(f"The token is unknown or was revoked. {fix}")
     if found.is_expired:
         raise Unauthenticated(f"The token expired on {found.expires_at:%Y-%m-%d}. {fix}")
+    throttle.count_request(found)
     now = timezone.now()
     if not found.last_used_at or now - found.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=found.pk).update(last_used_at=now)
@@ -38,3 +41,8 @@ def authenticate(headers: Mapping[str, str]) -> Actor:
 def label(text: str, length: int) -> str:
     """A caller's name for itself or its session, reduced to what is safe to show anywhere."""
     return re.sub(r"[^\w.:@/-]+", "-", text.strip())[:length]
+
+
+@prepared
+def _tokens_with(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest).order_by()

@@ -16,6 +16,10 @@ class Refusal(Exception):
     def as_json(self) -> dict[str, object]:
         return {"code": self.code, "detail": self.detail, **self.extra}
 
+    def headers(self) -> dict[str, str]:
+        """What HTTP says of it beside the status."""
+        return {}
+
 
 class Invalid(Refusal):
     """The input is at fault. `field=` names where, if it is one field."""
@@ -24,6 +28,9 @@ class Invalid(Refusal):
 class Unauthenticated(Refusal):
     status = 401
     code = "invalid_token"
+
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
 
 
 class Forbidden(Refusal):
@@ -44,6 +51,14 @@ class Conflict(Refusal):
 class TooLarge(Refusal):
     status = 413
     code = "too_large"
+
+
+class TooMany(Refusal):
+    status = 429
+    code = "rate_limited"
+
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.extra.get("retry_after", 60))}
 
 
 class Unavailable(Refusal):

@@ -1,6 +1,7 @@
 """Audit events about levels and users: which names an event carries, and which logs show it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from audit import sentences
 from audit.chain import record
@@ -26,7 +27,7 @@ def log_event(
     at: Level | None = None,
     user: User | None = None,
     also: Iterable[Level | User] = (),
-    **data: object,
+    **data: Any,
 ) -> Event:
     """Record that `actor` did `action` at a level, to a user, or both. Never pass memory text.
 

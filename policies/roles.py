@@ -21,6 +21,7 @@ from policies.models import (
     RepositoryUserGrant,
     User,
 )
+from policies.prepared import prepared
 from policies.vocabulary import Mode, Right, Role
 
 READ = frozenset({Right.SEE, Right.READ_FACTS})
@@ -66,14 +67,8 @@ def rights(user: User, level: Level) -> frozenset[str]:
     """All that a user may do at a level: by their own roles, from above, and through groups."""
     if not user.is_active:
         return frozenset()
-    grants = [_grants(user, above) for above in level.lineage]
-    grants += [
-        GROUP_GRANTS[above.level].objects.filter(content_object=above, group__user=user)
-        for above in level.lineage
-        if above.level in GROUP_GRANTS
-    ]
-    first, *others = (rows.values_list("permission__codename", flat=True) for rows in grants)
-    held = frozenset(first.union(*others))
+    ids = {above.level: above.pk for above in level.lineage}
+    held = frozenset(_rights_at(user.pk, *map(ids.get, USER_GRANTS)))
     if isinstance(level, Repository) and Right.HOLD_SEAT in held:
         held |= ROLES["repository"].get(level.organization.base_role, frozenset())
     return held
@@ -154,8 +149,7 @@ def repositories_with(user: User, right: Right) -> QuerySet[Repository]:
 
 def seats(user: User) -> list[Organization]:
     """The organizations that the user belongs to."""
-    seated = _granted("organization", user, Right.HOLD_SEAT)
-    return list(Organization.objects.select_related("enterprise").filter(pk__in=seated))
+    return _seats(user.pk)
 
 
 def derive_memory_grants(organizations: Iterable[Organization], only: User | None = None) -> None:
@@ -180,10 +174,37 @@ def derive_memory_grants(organizations: Iterable[Organization], only: User | Non
 
 def memory_grants(user: User) -> set[int]:
     """The ids of the organizations on which the user holds `use_memory`."""
-    grants = OrganizationGroupGrant.objects.filter(
-        group__user=user, permission__codename=Right.USE_MEMORY
+    return set(_memory_grants(user.pk))
+
+
+@prepared
+def _rights_at(user_id: int, *level_ids: int | None) -> QuerySet[Any, str]:
+    """`level_ids` are an enterprise's, an organization's and a repository's."""
+    grants = []
+    for level, id in zip(USER_GRANTS, level_ids, strict=True):
+        if id is not None:
+            grants.append(USER_GRANTS[level].objects.filter(content_object=id, user=user_id))
+        if id is not None and level in GROUP_GRANTS:
+            grants.append(
+                GROUP_GRANTS[level].objects.filter(content_object=id, group__user=user_id)
+            )
+    first, *others = (rows.values_list("permission__codename", flat=True) for rows in grants)
+    codenames: QuerySet[Any, str] = first.union(*others)
+    return codenames
+
+
+@prepared
+def _seats(user_id: int) -> QuerySet[Organization]:
+    seated = _granted("organization", user_id, Right.HOLD_SEAT)
+    return Organization.objects.select_related("enterprise").filter(pk__in=seated)
+
+
+@prepared
+def _memory_grants(user_id: int) -> QuerySet[Any, int]:
+    grants: QuerySet[Any] = OrganizationGroupGrant.objects.filter(
+        group__user=user_id, permission__codename=Right.USE_MEMORY
     )
-    return set(grants.values_list("content_object", flat=True))
+    return grants.values_list("content_object", flat=True)
 
 
 def _memory_users(organization: Organization, only: User | None) -> set[int]:
@@ -212,7 +233,7 @@ def _grants(holder: User | Group, level: Level) -> QuerySet[Any]:
     return grants.filter(content_object=level, **{field: holder})
 
 
-def _granted(level: str, user: User, right: Right) -> QuerySet[Any]:
+def _granted(level: str, user: User | int, right: Right) -> QuerySet[Any]:
     grants: QuerySet[Any] = USER_GRANTS[level].objects
     return grants.filter(user=user, permission__codename=right).values("content_object")
 

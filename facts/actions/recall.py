@@ -5,14 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from django.db import transaction
-from django.utils import timezone
 
 from facts import access, limits, semantics, tallies
 from facts.delivery.checking import Checker, Json, Proof
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
 from facts.mirrors.reading import code_at
-from facts.models import Memory, Metric, Status
+from facts.models import Memory
 from facts.presenting import memory_json, proofs_of
 from facts.ranking.documents import Vector
 from facts.shelves.catalog import Catalog, Ranked
@@ -75,7 +73,7 @@ class Candidates:
         repository = self.standing.repository
         assert repository is not None
         ids, scores = self.ranked.ids[start:end].tolist(), self.ranked.scores[start:end].tolist()
-        facts = access.live_facts(repository).exclude(status=Status.PENDING).in_bulk(ids)
+        facts = access.served_facts(repository, ids)
         heirs = _successors(repository, facts.values())
         proofs = proofs_of([*facts, *(id for chain in heirs.values() for id in chain)])
 
@@ -121,7 +119,7 @@ def recall(
     facts, preferences = (
         [one["id"] for one in kind] for kind in (packed.facts, packed.preferences)
     )
-    record_use(actor, repository, facts, preferences)
+    tallies.record_use(actor, repository, facts, preferences)
     return recalled
 
 
@@ -156,36 +154,11 @@ def note_use(*, actor: Actor, repository: Repository | None, ids: Collection[int
     standing = Standing.of(actor, repository)
     facts, preferences = [], []
     if repository and standing.verdict(Kind.FACTS).allowed:
-        served = access.live_facts(repository).exclude(status=Status.PENDING).filter(pk__in=ids)
-        served = served.exclude(pk__in=access.excluded_ids(repository))
-        facts = list(served.values_list("pk", flat=True))
+        excluded = access.excluded_ids(repository)
+        facts = [id for id in access.served_facts(repository, list(ids)) if id not in excluded]
     if standing.verdict(Kind.PREFERENCES).allowed:
-        served = access.billed_preferences(standing).filter(status=Status.ACTIVE, pk__in=ids)
-        preferences = list(served.values_list("pk", flat=True))
-    return record_use(actor, repository, facts, preferences, by_client=True)
-
-
-def record_use(
-    actor: Actor,
-    repository: Repository | None,
-    facts: Sequence[int],
-    preferences: Sequence[int] = (),
-    *,
-    by_client: bool = False,
-) -> int:
-    """Restart the clocks and count the deliveries. Only an agent's use is a use."""
-    if not actor.surface or not (facts or preferences):
-        return 0
-    now = timezone.now()
-    with transaction.atomic():
-        # Locked in one order, so that two recalls cannot deadlock, nor expiry slip in between.
-        rows = Memory.objects.filter(pk__in=[*facts, *preferences]).order_by("pk")
-        ids = list(rows.select_for_update(no_key=True).values_list("pk", flat=True))
-        rows.update(last_used_at=now, **({"client_checked_at": now} if by_client else {}))
-        tallies.count_uses(ids, actor.surface, actor.agent)
-        if repository and (used := len(set(facts).intersection(ids))):
-            tallies.count_today(repository.pk, Metric.USED, used, actor.surface, actor.agent)
-    return len(ids)
+        preferences = [one.pk for one in access.served_preferences(standing) if one.pk in ids]
+    return tallies.record_use(actor, repository, facts, preferences, by_client=True)
 
 
 def _pack(found: Candidates, checker: Checker) -> Packed:
@@ -211,8 +184,8 @@ def _ranked_preferences(
     standing: Standing, question: Question, vector: Vector | None
 ) -> list[Json]:
     """All of them, since they bear on any task. The query decides which come first."""
-    active = access.billed_preferences(standing).filter(status=Status.ACTIVE)
-    preferences = list(active.exclude(pk__in=question.known).order_by("inferred", "-pk"))
+    known = set(question.known)
+    preferences = [one for one in access.served_preferences(standing) if one.pk not in known]
     if question.query and len(preferences) > 1:
         matching = catalog_of(standing.user).ranked(question.query, vector).ids.tolist()
         places = {id: place for place, id in enumerate(matching)}

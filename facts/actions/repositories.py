@@ -75,8 +75,10 @@ def set_mirror(
             known = [remote.identity for remote in repository.remotes.all()]
             kept = [one for one in known if not old_url or one != canonical_remote(old_url)]
             levels.set_remotes(actor=actor, repository=repository, remotes=[*kept, mirror.url])
-        urls = {"old": {"clone_url": old_url}, "new": {"clone_url": mirror.url}}
-        log_event(actor, "mirror.update", at=repository, credentials=sorted(changes), **urls)
+        old, new = {"clone_url": old_url}, {"clone_url": mirror.url}
+        log_event(
+            actor, "mirror.update", at=repository, credentials=sorted(changes), old=old, new=new
+        )
         transaction.on_commit(lambda: syncing.sync_in_background(mirror))
     return mirror
 

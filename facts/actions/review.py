@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from facts import access
-from facts.actions.recall import record_use
+from facts import access, tallies
 from facts.delivery.checking import Json
 from facts.delivery.findings import review_candidates
 from facts.delivery.packing import Candidate
@@ -35,7 +34,7 @@ def review_change(*, actor: Actor, repository: Repository, base: str, head: str)
     with before.tree() as old, after.tree() as new:
         assert old and new
         reviewed = review_candidates(old, new, touched)
-    record_use(actor, repository, reviewed.live_ids)
+    tallies.record_use(actor, repository, reviewed.live_ids)
     commits = {"base": target.commit, "merge_base": fork, "head": after.commit}
     return {"findings": reviewed.findings, **commits}
 

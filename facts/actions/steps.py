@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -20,20 +21,21 @@ DELETED_AT_ONCE = 500
 IDS_IN_AN_EVENT = 1_000
 
 
-def log_memory(actor: Actor | System, verb: str, memory: Memory, **data: object) -> None:
+def log_memory(actor: Actor | System, verb: str, memory: Memory, **data: Any) -> None:
     at = memory.repository or memory.organization
     log_event(actor, f"{memory.kind}.{verb}", at=at, user=memory.owner, id=memory.pk, **data)
 
 
-def counted(ids: Sequence[int]) -> dict[str, object]:
+def counted(ids: Sequence[int]) -> dict[str, Any]:
     """How an event names many memories."""
     return {"ids": list(ids[:IDS_IN_AN_EVENT]), "count": len(ids)}
 
 
 def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
-    Embedding.objects.filter(memory=memory).delete()
     if vectors:
-        Embedding.objects.create(memory=memory, model=vectors.model, vectors=vectors.data)
+        Embedding(memory=memory, model=vectors.model, vectors=vectors.data).save()
+    else:
+        Embedding.objects.filter(memory=memory).delete()
 
 
 def add_evidence(actor: Actor, fact: Memory, sighting: Sighting) -> bool:
@@ -109,8 +111,8 @@ def replace(actor: Actor, old: Memory, new: Memory) -> None:
 def forget(memories: QuerySet[Memory]) -> list[int]:
     """Delete for real, with all that hangs on them. Returns their ids, for the caller's event."""
     rows = list(memories.order_by("pk").values_list("pk", "repository", "owner", "successor"))
-    successors = {id: successor for id, _, _, successor in rows}
-    versions = {
+    successors: dict[int, int | None] = {id: successor for id, _, _, successor in rows}
+    versions: dict[tuple[int | None, int | None], int] = {
         (repository, owner): next_version(
             Repository(pk=repository) if repository else User(pk=owner), removal=True
         )

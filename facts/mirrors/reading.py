@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from facts.citations import GitTree, UnreadableTree
@@ -21,6 +22,7 @@ from policies.errors import Invalid, Unavailable
 from policies.globs import matcher
 from policies.links import absolute
 from policies.models import Repository
+from policies.prepared import prepared
 
 # Seconds that a caller waits for a fetch. Past that it goes on in the background.
 BRIEFLY = 1.5
@@ -85,7 +87,7 @@ class Code:
 
 def code_at(repository: Repository, ref: str = "", *, patience: float = BRIEFLY) -> Code:
     """The code at `ref`, or on the default branch. An unknown ref is an error."""
-    mirror = Mirror.objects.filter(repository=repository).first()
+    mirror = next(iter(_mirrors_of(repository.pk)), None)
     if mirror is None:
         return Code(repository, None, None)
     has_fetched = not syncing.is_current(mirror)
@@ -112,6 +114,11 @@ def try_sync(mirror: Mirror, patience: float) -> bool:
         syncing.sync_in_background(mirror)
         return False
     return True
+
+
+@prepared
+def _mirrors_of(repository_id: int) -> QuerySet[Mirror]:
+    return Mirror.objects.filter(repository=repository_id)
 
 
 def _resolve(mirror: Mirror, ref: str) -> str | None:

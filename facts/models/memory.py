@@ -197,7 +197,14 @@ class Memory(models.Model):
     @property
     def days_left(self) -> int | None:
         expires_at = self.expires_at
-        return expires_at and math.ceil((expires_at - timezone.now()) / timedelta(days=1))
+        if expires_at is None:
+            return None
+        return math.ceil((expires_at - timezone.now()) / timedelta(days=1))
+
+    @property
+    def is_live(self) -> bool:
+        expires_at = self.expires_at
+        return expires_at is None or expires_at > timezone.now()
 
 
 class EvidenceSet(models.Model):

@@ -5,17 +5,19 @@ from collections import OrderedDict
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
+
 from facts import semantics
 from facts.delivery.text import estimate_tokens
 from facts.models import Memory, MemoryKind, Shelf, Status
 from facts.ranking.documents import Document, document_text
 from facts.shelves.catalog import Catalog, Entry
 from policies.models import Repository, User
+from policies.prepared import prepared
 
 # The catalogs that were used longest ago are dropped past this many memories in all.
 KEPT_MEMORIES = 50_000
 KEPT_CATALOGS = 2_000
-LOADED_AT_ONCE = 2_000
 FIELDS = (
     "id", "kind", "status", "subject", "fact", "reason", "paths", "applies_to",
     "weight", "pinned", "approved", "embedding__model", "embedding__vectors",
@@ -27,18 +29,18 @@ _catalogs: OrderedDict[tuple[UUID, str], Catalog] = OrderedDict()
 _keeping = threading.Lock()
 
 
-def on_shelf(home: Home) -> dict[str, Home]:
+def on_shelf(home: Home) -> dict[str, Any]:
     """The filter that selects a shelf, and its memories."""
     return {"repository" if isinstance(home, Repository) else "owner": home}
 
 
 def next_version(home: Home, *, removal: bool = False) -> int:
     """Call inside `audited()` for any change that ranking can see, and stamp the rows with it."""
-    shelf, _ = Shelf.objects.get_or_create(**on_shelf(home))
+    shelf = _shelf_of(home) or Shelf(**on_shelf(home))
     shelf.version += 1
     if removal:
         shelf.last_removal = shelf.version
-    shelf.save(update_fields=["version", "last_removal"])
+    shelf.save()
     return shelf.version
 
 
@@ -50,7 +52,7 @@ def shelve(memory: Memory) -> None:
 
 def catalog_of(home: Home) -> Catalog:
     """The shelf as it is now. Call it outside a transaction, which might yet roll back."""
-    shelf = Shelf.objects.filter(**on_shelf(home)).first()
+    shelf = _shelf_of(home)
     if shelf is None:
         return Catalog()
     key = (shelf.key, semantics.model_key())
@@ -61,14 +63,36 @@ def catalog_of(home: Home) -> Catalog:
     return catalog
 
 
+def _shelf_of(home: Home) -> Shelf | None:
+    return next(iter(_shelves(*_home_ids(home))), None)
+
+
+def _home_ids(home: Home) -> tuple[int | None, int | None]:
+    return (home.pk, None) if isinstance(home, Repository) else (None, home.pk)
+
+
+def _at_home(repository_id: int | None, owner_id: int | None) -> Q:
+    return Q(owner=owner_id) if repository_id is None else Q(repository=repository_id)
+
+
+@prepared
+def _shelves(repository_id: int | None, owner_id: int | None) -> QuerySet[Shelf]:
+    return Shelf.objects.filter(_at_home(repository_id, owner_id))
+
+
+@prepared
+def _changed(repository_id: int | None, owner_id: int | None, since: int) -> QuerySet[Memory, Any]:
+    changed = Memory.objects.filter(_at_home(repository_id, owner_id), shelf_version__gt=since)
+    return changed.values_list(*FIELDS, named=True)
+
+
 def _caught_up(catalog: Catalog, shelf: Shelf, home: Home) -> Catalog:
-    memories = Memory.objects.filter(**on_shelf(home))
     removed: set[int] = set()
     if catalog.entries and shelf.last_removal > catalog.version:
-        removed = catalog.entries.keys() - set(memories.values_list("id", flat=True))
-    changed = memories.filter(shelf_version__gt=catalog.version).values_list(*FIELDS, named=True)
+        ids = Memory.objects.filter(**on_shelf(home)).values_list("id", flat=True)
+        removed = catalog.entries.keys() - set(ids)
     model = semantics.model_key()
-    added = [_catalogued(row, model) for row in changed.iterator(LOADED_AT_ONCE)]
+    added = [_catalogued(row, model) for row in _changed(*_home_ids(home), catalog.version)]
     return catalog.updated(shelf.version, added, removed)
 
 

@@ -21,7 +21,7 @@ from memoryportal.mcp.serving import Context, create_server
 from memoryportal.mcp.tools import Tool
 from policies import bearers
 from policies.actors import Actor
-from policies.errors import Forbidden, Refusal, Unauthenticated
+from policies.errors import Forbidden, Refusal
 
 ACTOR = "memoryportal.actor"
 
@@ -56,7 +56,8 @@ def create_app() -> ASGIApp:
             try:
                 scope[ACTOR] = await to_thread.run_sync(_admit, Headers(scope=scope))
             except Refusal as refusal:
-                return await _refusing(refusal)(scope, receive, send)
+                response = JSONResponse(refusal.as_json(), refusal.status, refusal.headers())
+                return await response(scope, receive, send)
         return await app(scope, receive, send)
 
     return guarded
@@ -75,11 +76,6 @@ def _admit(headers: Headers) -> Actor:
         actor = bearers.authenticate(headers)
     product = headers.get("user-agent", "").partition("/")[0]
     return replace(actor, agent=actor.agent or bearers.label(product, 40))
-
-
-def _refusing(refusal: Refusal) -> JSONResponse:
-    headers = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None
-    return JSONResponse(refusal.as_json(), refusal.status, headers)
 
 
 def _toolbox(context: Context) -> ServerToolbox:

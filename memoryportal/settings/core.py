@@ -1,5 +1,7 @@
 """Apps, the database, background work and the portal's own settings."""
 
+from typing import Any
+
 import environ
 
 from memoryportal import home
@@ -43,7 +45,7 @@ INSTALLED_APPS = [
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "policies.User"
 ANONYMOUS_USER_NAME = None
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url("DATABASE_URL")
     if env.str("DATABASE_URL", "")
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "portal.sqlite3"}
@@ -98,6 +100,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+RATE_LIMIT = env.int("MEMORYPORTAL_RATE_LIMIT", 6_000)
 # Hosts from which people who are not operators may mirror. "*.example.com" takes in subdomains.
 GIT_HOSTS = env.list("MEMORYPORTAL_GIT_HOSTS", default=[])
 GIT_CA_BUNDLE = env.str("MEMORYPORTAL_GIT_CA_BUNDLE", "")

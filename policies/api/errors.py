@@ -6,7 +6,7 @@ from django.core.exceptions import SuspiciousOperation
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from policies.errors import Invalid, Refusal, Unauthenticated
+from policies.errors import Invalid, Refusal
 
 
 def error_response(error: Exception, context: Mapping[str, Any]) -> Response | None:
@@ -14,8 +14,7 @@ def error_response(error: Exception, context: Mapping[str, Any]) -> Response | N
     if isinstance(error, SuspiciousOperation):
         error = Invalid(str(error))
     if isinstance(error, Refusal):
-        headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthenticated) else None
-        return Response(_encodable(error.as_json()), error.status, headers=headers)
+        return Response(_encodable(error.as_json()), error.status, headers=error.headers())
     if isinstance(error, APIException):
         body = {"code": error.default_code, "detail": str(error.detail)}
         return Response(_encodable(body), error.status_code)

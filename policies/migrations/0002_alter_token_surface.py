@@ -4,15 +4,22 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('policies', '0001_initial'),
+        ("policies", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='token',
-            name='surface',
-            field=models.CharField(choices=[('cli', 'Terminal and editor agents'), ('cloud_agent', 'Cloud agents'), ('code_review', 'Code review'), ('admin', 'Administration')], max_length=16),
+            model_name="token",
+            name="surface",
+            field=models.CharField(
+                choices=[
+                    ("cli", "Terminal and editor agents"),
+                    ("cloud_agent", "Cloud agents"),
+                    ("code_review", "Code review"),
+                    ("admin", "Administration"),
+                ],
+                max_length=16,
+            ),
         ),
     ]

@@ -60,6 +60,9 @@ class Token(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True, blank=True)
+    # For the rate limit: its requests in one minute, and which minute since 1970 that was.
+    requests = models.IntegerField(default=0)
+    requests_minute = models.IntegerField(default=0)
     # A revoked token keeps its row, so that what it stored can still be withdrawn.
     revoked_at = models.DateTimeField(null=True, blank=True)
 

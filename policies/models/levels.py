@@ -40,7 +40,7 @@ class Level(models.Model):
     class Meta:
         abstract = True
         default_permissions = ()
-        permissions = Right.choices
+        permissions = tuple(Right.choices)
 
     def get_absolute_url(self) -> str:
         return f"/{self.url_prefix}/{self}"
