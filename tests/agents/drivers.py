@@ -89,6 +89,9 @@ class Claude(Driver):
         off = ("AUTOUPDATER", "TELEMETRY", "ERROR_REPORTING")
         return {f"DISABLE_{one}": "1" for one in off} | {
             "ANTHROPIC_BASE_URL": self.model.url,
+            # The script calls a tool at once, so the first request has to wait for the MCP server.
+            "MCP_CONNECTION_NONBLOCKING": "0",
+            "MCP_CONNECT_TIMEOUT_MS": "120000",
             "MCP_TIMEOUT": "120000",
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
