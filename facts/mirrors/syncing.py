@@ -7,6 +7,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
+from django.dispatch import Signal
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -18,6 +19,9 @@ from policies.errors import Unavailable
 
 # The generation of the `Mirror` row that this node's copy is known to have reached.
 GENERATION_FILE = "generation"
+
+# Sent with `repository_id` once a fetch that moved a ref is committed.
+refs_moved = Signal()
 
 
 def mirrors_folder() -> Path:
@@ -60,6 +64,9 @@ def sync(mirror: Mirror, timeout: float) -> None:
     mirror.refresh_from_db()
     if has_moved:
         async_task("facts.tasks.refresh_states", mirror.repository_id)
+        transaction.on_commit(
+            lambda: refs_moved.send_robust(Mirror, repository_id=mirror.repository_id)
+        )
 
 
 def sync_in_background(mirror: Mirror) -> None:

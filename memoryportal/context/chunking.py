@@ -48,7 +48,7 @@ def may_be_text(path: str, size: int) -> bool:
 
 
 def chunks(path: str, data: bytes) -> list[Chunk]:
-    """None for a binary or generated file, and none that holds any part of a secret."""
+    """Nothing of a binary or generated file, and no line that holds any part of a secret."""
     if not may_be_text(path, len(data)) or is_binary(data):
         return []
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db import transaction
+from django.dispatch import Signal
+
 from policies import access, roles
 from policies.actors import Actor
 from policies.errors import Forbidden
@@ -15,6 +18,9 @@ from policies.vocabulary import Mode, Right
 OPENNESS = [Mode.DISABLED, Mode.READ_ONLY, Mode.ENABLED]
 
 Values = dict[str, Any]
+
+# Sent with the names of the changed `fields` once a level's new policy is committed.
+policy_changed = Signal()
 
 
 def update_policy(*, actor: Actor, level: Level, changes: Mapping[str, Any]) -> None:
@@ -31,6 +37,7 @@ def update_policy(*, actor: Actor, level: Level, changes: Mapping[str, Any]) -> 
         elif isinstance(level, Enterprise):
             roles.derive_memory_grants(level.organizations.all())
         log_event(actor, "policy.update", at=level, old=old, new=new)
+        transaction.on_commit(lambda: policy_changed.send_robust(type(level), fields=list(new)))
 
 
 def update_user_policy(*, actor: Actor, changes: Mapping[str, Any]) -> None:

@@ -44,6 +44,7 @@ COMMANDS = {
     "recall": Command("show what holds in the working tree"),
     "vote": Command("confirm a memory, or mark it as wrong"),
     "review": Command("check your change against the facts"),
+    "context": Command("show what fills an agent's window here"),
     "preferences": Command("list or forget your own preferences"),
     "import": Command("import facts and preferences from a JSONL file", "importing"),
     "export": Command("write facts or your preferences as JSONL or Markdown"),

@@ -4,8 +4,8 @@ import heapq
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,11 @@ import numpy as np
 from facts import semantics
 from facts.mirrors.reading import Code, code_at
 from memoryportal.context.index.loading import Place, places_in, ranking_of
-from memoryportal.context.index.status import State, Status, basis_of, status_of
+from memoryportal.context.index.status import State, Status, status_of
 from memoryportal.context.models import CodeIndex, Passage
 from policies import access
 from policies.actors import Actor
 from policies.errors import Conflict, Forbidden
-from policies.globs import matcher
 from policies.models import Repository
 from policies.standing import Standing
 from policies.vocabulary import Kind, Right
@@ -64,9 +63,9 @@ def search(
     ranking = ranking_of(index)
     scores, places = ranking.scores(query, semantics.query_vector(query)), places_in(ranking)
     rows = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].tolist()
-    is_shown = _filter(code, index, paths)
+    is_shown = _filter(code, paths)
     ranked = ((float(scores[row]), places[row]) for row in rows)
-    best = _varied((one for one in ranked if is_shown(one[1].path, one[1].blob)), limit)
+    best = _varied((one for one in ranked if is_shown(one[1])), limit)
     passages = Passage.objects.defer("vector").in_bulk([place.passage for _, place in best])
     hits = [
         Hit(place.path, passage.start, passage.end, passage.text, round(score, 4))
@@ -84,7 +83,14 @@ def require_reading(actor: Actor, repository: Repository) -> None:
 
 
 def has_any_index(actor: Actor) -> bool:
-    return access.repositories(actor).filter(index=True).exists()
+    indexed = access.repositories(actor).filter(index=True)
+    if not (is_any := indexed.exists()) or not actor.is_agent:
+        return is_any
+    standing = Standing.of(actor)
+    return any(
+        replace(standing, repository=one).verdict(Kind.FACTS).allowed
+        for one in indexed.select_related("organization__enterprise")
+    )
 
 
 def _usable_status(repository: Repository) -> Status:
@@ -97,23 +103,19 @@ def _usable_status(repository: Repository) -> Status:
     return status
 
 
-def _filter(code: Code, index: CodeIndex, paths: Sequence[str]) -> Callable[[str, str], bool]:
-    is_excluded = matcher(code.excluded_paths)
+def _filter(code: Code, paths: Sequence[str]) -> Callable[[Place], bool]:
     plain = {posixpath.normpath(path.replace("\\", "/")).strip("/") for path in paths}
     folders = ("",) if not plain or plain & {"", "."} else tuple(f"{path}/" for path in plain)
-    # Until the build has caught up, a file that has changed since would have the wrong lines.
-    blobs = None if index.basis == basis_of(code) else _blobs(code, code.excluded_paths)
-
-    @cache
-    def is_shown(path: str, blob: str) -> bool:
-        is_current = blobs is None or blobs.get(path) == blob
-        return is_current and f"{path}/".startswith(folders) and not is_excluded(path)
-
-    return is_shown
+    # The build may lag behind: a file that has changed since, or is excluded now, is not here.
+    blobs = _blobs(code, code.excluded_paths)
+    return lambda place: (
+        blobs.get(place.path) == place.blob and f"{place.path}/".startswith(folders)
+    )
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _blobs(code: Code, excluded_paths: tuple[str, ...]) -> Mapping[str, str]:
+    """The patterns are there for the cache's key. The tree applies them."""
     with code.tree() as tree:
         assert tree is not None
         return {path: blob.id for path in tree.paths() if (blob := tree.blob(path))}

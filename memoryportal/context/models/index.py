@@ -17,7 +17,8 @@ class CodeIndex(models.Model):
     files_wanted = models.PositiveIntegerField(default=0)
     # Why that build was refused, if it was.
     refusal = models.TextField(blank=True)
-    # One worker builds at a time. The claim of one that was killed runs out.
+    # One worker builds at a time, and the claim of one that was killed runs out. Once it is in the
+    # past, it says when this index last had a turn.
     claimed_until = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:

@@ -1,0 +1,68 @@
+"""Show what an agent has in its window before it starts work in this checkout."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from memoryportal.client import Json
+from memoryportal.client.commands import Outcome
+from memoryportal.client.recalling import Offer
+from memoryportal.client.terminal import one_line
+from memoryportal.client.workspace import Workspace
+from memoryportal.context.window.breakdown import (
+    DEFAULT_WINDOW,
+    LABELS,
+    Setting,
+    breakdown,
+    tidy_path,
+)
+from memoryportal.context.window.copilot import last_report
+from policies.errors import Invalid
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--path", default="", help="the file or folder to work on")
+    parser.add_argument(
+        "--window", type=int, default=DEFAULT_WINDOW, help="in tokens (%(default)s)"
+    )
+
+
+def run(options: Namespace) -> Outcome:
+    workspace = Workspace.here(options.repo)
+    paths = workspace.tree_paths([options.path] if options.path else [])
+    if options.path and not paths:
+        raise Invalid("--path is outside this checkout. Name a file or folder in it.")
+    route = f"/repos/{workspace.repository['full_name']}/context"
+    path = tidy_path("".join(paths))
+    reply = workspace.portal.get(route, path=path, window=options.window, transport="stdio")
+    if workspace.checkout:
+        # Packed but never reported as used, so no clock restarts.
+        offer = Offer(workspace, {"paths": paths})
+        setting = Setting(path, reply["surface"], reply["window"])
+        reply = breakdown(setting, offer.tree, offer.pack(), reply["tools"]) | {
+            "notices": offer.reply["notices"],
+            "copilot_session": last_report(workspace.checkout.root),
+        }
+    return Outcome(reply, _lines(reply))
+
+
+def _lines(reply: Json) -> Iterator[str]:
+    def row(label: str, tokens: int | None) -> str:
+        figure = "unknown" if tokens is None else f"{tokens:,}"
+        share = "" if tokens is None else f"{tokens / reply['window']:.1%}"
+        return f"{figure:>11} {share:>6}  {one_line(label)}"
+
+    yield f"Estimated tokens of a window of {reply['window']:,}, on the surface {reply['surface']}"
+    for name, tokens in reply["tokens"].items():
+        yield row(LABELS[name], tokens)
+        if name == "instructions":
+            yield from (row(f"- {one['path']}", one["tokens"]) for one in reply["instructions"])
+    yield row("Free, at most", reply["free"])
+    yield row("Where agents compact", reply["compacts_at"])
+    yield from (row(label, None) for label in reply["unknown"])
+    if reported := reply.get("copilot_session"):
+        yield "As the last Copilot session here reported (it includes some of the above)"
+        yield from (row(name.capitalize(), tokens) for name, tokens in reported.items())
+    for server in reply["mcp_servers"]:
+        yield f"MCP server {server['name']} ({server['target'] or 'hidden'}) in {server['path']}"
+    yield from (one_line(f"{one['path']}: {one['detail']}") for one in reply["problems"])
+    yield from (f"{notice['detail']} {notice['fix_url']}" for notice in reply["notices"])

@@ -1,0 +1,123 @@
+"""Bringing an index up to the default branch, a file at a time, so that it can stop anywhere."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+
+from facts import semantics
+from facts.citations import GitTree
+from facts.citations.git import Blob
+from facts.mirrors.reading import Code
+from memoryportal.context.chunking import chunks, may_be_text
+from memoryportal.context.index import loading
+from memoryportal.context.index.recipes import recipe, stored_vector
+from memoryportal.context.index.status import basis_of
+from memoryportal.context.models import CodeIndex, IndexedFile, Passage
+from policies.erasure import scrub_after_commit
+from policies.globs import InvalidPattern, Matcher, clean_patterns, matcher
+
+MAX_FILES = 20_000
+MAX_BYTES = 30_000_000
+REMOVED_AT_ONCE = 500
+
+_MARKED = re.compile(r"^([^\s#]\S*)[ \t](?:.*[ \t])?linguist-generated(?:=true)?(?!\S)", re.M)
+
+
+def build(index: CodeIndex, code: Code, seconds: float) -> int:
+    """Returns how many files it read. After `seconds` it stops, and the next call goes on."""
+    basis = basis_of(code)
+    with code.tree() as tree:
+        wanted = _wanted(tree) if tree else {}
+        refusal = _refusal(wanted)
+        wanted = {} if refusal else wanted
+        made_by = recipe(with_model=semantics.embedder() is not None)
+        lacking = _prune(index, wanted, made_by)
+        deadline, count = time.monotonic() + seconds, 0
+        for path, data in tree.read_many(lacking) if tree else ():
+            if count and time.monotonic() > deadline:
+                return count
+            _store(IndexedFile(index=index, path=path, blob=wanted[path].id, recipe=made_by), data)
+            count += 1
+    CodeIndex.objects.filter(pk=index.pk).update(basis=basis, refusal=refusal)
+    return count
+
+
+def drop_switched_off() -> None:
+    for index in CodeIndex.objects.filter(repository__index=False):
+        with transaction.atomic():
+            # Locked first, or a file that a worker stores meanwhile would outlive its index.
+            if row := CodeIndex.objects.select_for_update().filter(pk=index.pk).first():
+                row.delete()
+            scrub_after_commit()
+        loading.forget(index.key)
+
+
+def _wanted(tree: GitTree) -> dict[str, Blob]:
+    is_generated = _marked_as_generated(tree)
+    return {
+        path: blob
+        for path in tree.paths()
+        if (blob := tree.blob(path)) and may_be_text(path, blob.size) and not is_generated(path)
+    }
+
+
+def _marked_as_generated(tree: GitTree) -> Matcher:
+    attributes = (tree.read(".gitattributes") or b"").decode("utf-8-sig", errors="replace")
+    # To git, a slash inside a pattern anchors it.
+    patterns = [f"/{one}" if "/" in one[:-1] else one for one in _MARKED.findall(attributes)]
+    try:
+        return matcher(clean_patterns(patterns))
+    except InvalidPattern:
+        return matcher(())
+
+
+def _refusal(wanted: Mapping[str, Blob]) -> str:
+    size = sum(blob.size for blob in wanted.values())
+    if len(wanted) <= MAX_FILES and size <= MAX_BYTES:
+        return ""
+    return (
+        f"The default branch has {size / 1e6:,.1f} MB of text in {len(wanted):,} files, and an "
+        f"index holds at most {MAX_BYTES / 1e6:,g} MB and {MAX_FILES:,} files. Exclude folders "
+        "that need no search, such as fixtures and vendored code, in the repository's policy."
+    )
+
+
+def _prune(index: CodeIndex, wanted: Mapping[str, Blob], made_by: str) -> list[str]:
+    """Remove what is no longer there to be found. Returns the paths that have yet to be read."""
+    gone, done = [], set()
+    for id, path, blob, its_recipe in index.files.values_list("pk", "path", "blob", "recipe"):
+        if path not in wanted or wanted[path].id != blob:
+            gone.append(id)
+        elif its_recipe == made_by:
+            done.add(path)
+    with _changing(index, files_wanted=len(wanted)):
+        for at in range(0, len(gone), REMOVED_AT_ONCE):
+            IndexedFile.objects.filter(pk__in=gone[at : at + REMOVED_AT_ONCE]).delete()
+        if gone:
+            scrub_after_commit()
+    return [path for path in wanted if path not in done]
+
+
+def _store(file: IndexedFile, data: bytes) -> None:
+    passages = [
+        Passage(file=file, **chunk._asdict(), vector=stored_vector(file.path, chunk.text))
+        for chunk in chunks(file.path, data)
+    ]
+    with _changing(file.index):
+        file.index.files.filter(path=file.path).delete()
+        file.save()
+        Passage.objects.bulk_create(passages)
+
+
+@contextmanager
+def _changing(index: CodeIndex, **values: int) -> Iterator[None]:
+    """Raises DoesNotExist once the index has been switched off."""
+    with transaction.atomic():
+        row = CodeIndex.objects.filter(pk=index.pk)
+        if not row.update(version=F("version") + 1, basis="", **values):
+            raise CodeIndex.DoesNotExist
+        yield

@@ -1,0 +1,56 @@
+"""The context breakdown on the server: the mirror's files, a trial recall, and the tools."""
+
+import json
+
+from facts.actions.recall import Question, recall
+from facts.delivery.checking import Json
+from facts.delivery.text import estimate_tokens
+from facts.mirrors.reading import code_at
+from memoryportal.context.window.breakdown import Setting, breakdown, tidy_path
+from memoryportal.mcp import registry
+from policies import access
+from policies.actors import Actor
+from policies.errors import Invalid
+from policies.models import Repository
+from policies.standing import Standing
+from policies.vocabulary import Kind, Right, Surface
+
+
+def measure(
+    actor: Actor,
+    repository: Repository,
+    *,
+    path: str,
+    surface: str,
+    window: int,
+    transport: str = "http",
+) -> Json:
+    access.require(actor, repository, Right.READ_FACTS)
+    if actor.surface and surface not in ("", actor.surface):
+        detail = f"surface: this token is bound to {actor.surface}. Leave the surface out."
+        raise Invalid(detail, field="surface")
+    setting = Setting(tidy_path(path), actor.surface or surface or Surface.CLI.value, window)
+    # Asked as the person, for whom a recall is a trial that restarts no clock.
+    recalled = recall(
+        actor=Actor(actor.user),
+        repository=repository,
+        question=Question(paths=[setting.path]),
+        surface=setting.surface,
+    )
+    tools = _tools(actor, local=transport == "stdio")
+    if actor.is_agent and not Standing.of(actor, repository).verdict(Kind.FACTS).allowed:
+        return breakdown(setting, None, recalled.packed, tools) | {"notices": recalled.notices}
+    with code_at(repository).tree() as tree:
+        return breakdown(setting, tree, recalled.packed, tools) | {"notices": recalled.notices}
+
+
+def _tools(actor: Actor, *, local: bool) -> list[Json]:
+    # Imported late: the MCP library takes a second to load, which commands should not pay.
+    from memoryportal.mcp.serving import ALWAYS_LOADED
+
+    found = []
+    for tool in registry.offered_to(actor):
+        meta = {"_meta": ALWAYS_LOADED[tool.name]} if tool.name in ALWAYS_LOADED else {}
+        listed = json.dumps(tool.definition(local=local) | meta, separators=(",", ":"))
+        found.append({"name": tool.name, "tokens": estimate_tokens(listed)})
+    return found
