@@ -88,4 +88,4 @@ class NewRepositoryForm(RepositoryNameForm, MirrorForm):
         super().__init__(None, data)
         clone_url = self.fields["clone_url"]
         clone_url.required, clone_url.label = False, "Clone URL (optional)"
-        clone_url.help_text += " Without one, facts are checked only in developers' checkouts."
+        clone_url.help_text += " With no URL, facts are checked only in developers' checkouts."

@@ -1,6 +1,6 @@
 import re
 
-from facts.models import EvidenceSet, Memory
+from facts.models import EvidenceSet, Memory, Mirror
 from tests.cast import set_policy
 from tests.facts.views.pages import RISKY, SHOP, age, as_, confirm, imported
 from tests.policies.views.clients import words
@@ -166,3 +166,10 @@ def test_an_edit_that_is_refused_names_the_field(shop):
 def test_the_id_of_anything_else_is_not_found(shop):
     preference = shop.prefer(by="admin")["memory"]["id"]
     assert [page(shop, id).status_code for id in (preference, 10**30)] == [404, 404]
+
+
+def test_cited_lines_link_to_the_git_host_at_the_commit_that_was_checked(shop):
+    id = shop.remember()
+    Mirror.objects.update(url="git@git.example.invalid:acme/shop.git")
+    link = f"https://git.example.invalid/acme/shop/blob/{shop.git.head}/{MONEY}#L3"
+    assert f'href="{link}"'.encode() in page(shop, id).content
