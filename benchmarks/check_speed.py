@@ -3,19 +3,21 @@
     python -m benchmarks.check_speed [--files 10000] [--facts 1000]
 
 The allowance is three times one `git grep` of that tree plus one second, and 300 MB.
-Exits 1 if a commit goes over it.
+Exits 1 if a commit goes over it. Times are processor time, that of git included, which unlike
+the time on the clock does not depend on what else the machine is doing.
 """
 
 import argparse
 import json
+import os
 import random
 import resource
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -23,6 +25,7 @@ from typing import TypeVar
 
 from benchmarks.drift_cases import git
 from facts.citations import Citation, Evidence, GitTree, capture, locate
+from facts.citations.git import listings
 
 FUNCTIONS = 25
 CITATIONS_PER_FACT = 2
@@ -76,12 +79,13 @@ def commit(repo: Path, files: Files) -> str:
 
 
 def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = sum(os.times()[:4])
     action()
-    return time.perf_counter() - start
+    return sum(os.times()[:4]) - start
 
 
 def check(repo: Path, head: str, stored: str) -> list[str]:
+    listings.clear()  # as for a commit that was never seen
     with GitTree(repo, head) as tree:
         evidence = [Evidence.from_json(item) for item in json.loads(stored)]
         return [location.state for location in locate(tree, evidence)]
@@ -99,6 +103,14 @@ def measure(repo: Path, head: str, stored: str) -> tuple[float, float, float, in
     return median(greps), median(checks), megabytes, check(repo, head, stored).count("verified")
 
 
+def one_capture(repo: Path, head: str, citations: list[Citation]) -> Iterator[float]:
+    def run(citation: Citation) -> None:
+        with GitTree(repo, head) as tree:
+            capture(tree, [citation])
+
+    return (seconds(partial(run, citation)) for citation in citations[:RUNS])
+
+
 def build(repo: Path, file_count: int, facts: int) -> tuple[str, dict[str, str]]:
     """The stored evidence, and the commits to check it against."""
     chance = random.Random(1)
@@ -110,7 +122,7 @@ def build(repo: Path, file_count: int, facts: int) -> tuple[str, dict[str, str]]
         citations.append(Citation(path, start, start + chance.choice((0, 0, 1, 4))))
     with GitTree(repo, commit(repo, files)) as tree:
         stored = json.dumps([item.to_json() for item in capture(tree, citations)])
-        print(f"Capturing one fact: {seconds(lambda: capture(tree, citations[:2])):.2f} s")
+    print(f"Capturing one citation: {median(one_capture(repo, tree.commit, citations)):.2f} s")
     print(f"{sum(map(len, files.values())) / 1e6:.0f} MB of code, {len(citations)} citations")
     print(f"Stored evidence: {len(stored) // len(citations)} bytes a citation\n")
     return stored, {name: commit(repo, changed(files, s, chance)) for name, s in COMMITS.items()}

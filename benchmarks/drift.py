@@ -22,6 +22,7 @@ COLUMNS = {
     "unedited": "unedited, verified at the right place",
     "broken": "edited, verified",
     "decoy": "decoys verified",
+    "rewrapped": "re-wrapped decoys verified",
     "light": "light edits located",
 }
 LIGHT_EDIT = 0.8
@@ -67,6 +68,16 @@ class History:
             ),
         }
 
+    def column(self, case: Case) -> str:
+        """Blame loses a line that is re-wrapped, so a "decoy" may still be there, as it was."""
+        if case.kind != "decoy":
+            return case.kind
+        text = "".join(self.cited(case))
+        files = (self.old.files[case.path], self.new.files.get(case.path, []))
+        before, after = ("".join(lines).count(text) for lines in files)
+        line_for_line = sum(path == case.path for path, _ in self.new.copies(self.cited(case)))
+        return "rewrapped" if line_for_line < after >= before else "decoy"
+
     def light_edit(self, case: Case) -> Line | None:
         """Where the region is now, if it was edited line for line and is still 80% alike."""
         if case.kind != "broken" or case.path not in self.names:
@@ -105,7 +116,7 @@ def outcomes(history: History, case: Case, found: Location) -> Iterator[tuple[st
         if case.now:
             yield check, "unedited", place is not None and f"{place[0]}:{place[1]}" in case.now
         else:
-            yield check, case.kind, place is not None
+            yield check, history.column(case), place is not None
     if edit := history.light_edit(case):
         path, start = edit
         end = start + case.end - case.start

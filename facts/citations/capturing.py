@@ -23,7 +23,7 @@ def with_twins(tree: Tree, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]
     censuses = {item: _Census(item) for item in evidence if item.start}
     for item, census in censuses.items():
         census.count(Source(item.path, tree.read(item.path) or b""))
-    scan(tree, ((item.longest_key, census.visit) for item, census in censuses.items()))
+    scan(tree, [(item, census.visit) for item, census in censuses.items()])
     files = iter(whole_files.with_lookalikes(tree, [item for item in evidence if not item.start]))
     return tuple(censuses[item].result() if item.start else next(files) for item in evidence)
 
@@ -39,7 +39,7 @@ def excerpt(source: Source, start: int, end: int) -> Evidence:
         tuple(source.text(start, end)),
         source.context(span),
         source.edges(offsets[span.first], offsets[span.stop]),
-        source.in_long_string(start, end),
+        source.string_state(start, end),
         sketch=Sketch.of(set(source.hashes), SKETCH // 2),
     )
 
@@ -90,10 +90,11 @@ class _Census:
     def count(self, source: Source) -> None:
         own = self.evidence
         cited = source.span(own.start or 0, own.end or 0) if source.path == own.path else None
-        path = short_hash(source.path.encode())
         for span in islice(source.runs(own.keys), MAX_PLACES - len(self.twins)):
             if span != cited:
-                self.twins.append(Twin(path, source.numbers[span.first], source.context(span)))
+                self.twins.append(
+                    Twin.at(source.path, source.numbers[span.first], source.context(span))
+                )
 
     def result(self) -> Evidence:
         """Keep the twins that are easiest to mistake for the citation."""

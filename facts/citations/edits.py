@@ -11,6 +11,7 @@ from .source import Context, Source, Span, line_hashes, rows_of, short_hash
 # Fuzzy matching is quadratic, and this much of a region is enough to recognise it.
 _COMPARED_BYTES = 2_000
 _TRIES = 4
+_WORTH_FITTING = 0.25
 ALIKE = 0.6
 
 
@@ -32,7 +33,9 @@ def find_edit(source: Source, evidence: Evidence) -> Edit | None:
     spans = set(finder.gaps())
     if not any(map(finder.is_certain, spans)):
         guesses = sorted(set(finder.guesses()), key=lambda span: (-finder.score(span), span))
-        spans.update(map(finder.fitted, guesses[:_TRIES]))
+        for guess in guesses[:_TRIES]:
+            is_close = finder.score(guess) >= finder.score(guesses[0]) - _WORTH_FITTING
+            spans.add(finder.fitted(guess) if is_close else guess)
     for span in sorted(spans, key=lambda span: (-finder.score(span), span)):
         if finder.is_plausible(span):
             start, end = source.line_range(span)

@@ -1,16 +1,18 @@
 """What is kept of a citation, and its stored form. Only the cited lines are readable."""
 
 import re
-from base64 import b64decode, b64encode
+from binascii import a2b_base64, b2a_base64
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import repeat
+from os.path import splitext
+from struct import pack
 from typing import NamedTuple
 
 from .layout import normal_form
 from .parsing import InvalidCitation, check_lines, tree_path
-from .source import HASH_BYTES, REACH, SCOPES, Context, Hashes, Sketch, squeeze
+from .source import REACH, SCOPES, Context, Hashes, Sketch, short_hash, squeeze
+from .strings import SOMEWHERE
 
 VERSION = 1
 MAX_CHARACTERS = 40_000
@@ -27,6 +29,12 @@ class Twin(NamedTuple):
     path: int  # a hash
     line: int
     context: Context
+    kind: int  # a hash of the file's suffix
+
+    @classmethod
+    def at(cls, path: str, line: int, context: Context) -> "Twin":
+        suffix = splitext(path)[1].lower()  # noqa: PTH122
+        return cls(short_hash(path.encode()), line, context, short_hash(suffix.encode()) % 1000)
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Evidence:
     lines: tuple[str, ...] = ()
     context: Context = Context((), (), ())  # noqa: RUF009
     edges: int = 0
-    literal: bool = False  # the lines are part of a longer string
+    strings: int = 0  # which strings of several lines are open above it
     twins: tuple[Twin, ...] = ()
     # With more twins than are kept: how alike, in percent, the closest of the others was.
     crowd: int | None = None
@@ -56,7 +64,7 @@ class Evidence:
 
     @cached_property
     def normal_form(self) -> str:
-        return normal_form(self.lines, self.path, self.literal)
+        return normal_form(self.lines, self.path, self.strings)
 
     @cached_property
     def keys(self) -> list[bytes]:
@@ -80,8 +88,8 @@ class Evidence:
             "lines": list(self.lines),
             "context": _pack_context(self.context),
             "edges": self.edges,
-            "literal": self.literal,
-            "twins": [[twin.path, twin.line, _pack_context(twin.context)] for twin in self.twins],
+            "strings": self.strings,
+            "twins": [[t.path, t.line, _pack_context(t.context), t.kind] for t in self.twins],
             "crowd": self.crowd,
             "crowd_paths": _pack(self.crowd_paths),
         }
@@ -123,7 +131,7 @@ def _region(file: Evidence, stored: dict[str, object]) -> Evidence:
         lines=_lines(stored.get("lines"), end - start + 1),
         context=_unpack_context(stored.get("context")),
         edges=_number(stored.get("edges"), "edges"),
-        literal=stored.get("literal") is True,
+        strings=_number(stored.get("strings"), "strings", SOMEWHERE),
         twins=_twins(stored.get("twins")),
         crowd=None if crowd is None else _number(crowd, "crowd", 100),
         crowd_paths=_unpack(stored.get("crowd_paths"), MAX_CROWD_PATHS, "crowd_paths"),
@@ -161,23 +169,32 @@ def _lines(value: object, count: int) -> tuple[str, ...]:
 def _twins(value: object) -> tuple[Twin, ...]:
     if not isinstance(value, list) or len(value) > MAX_TWINS:
         raise _invalid("twins")
-    if not all(isinstance(twin, list) and len(twin) == 3 for twin in value):
+    if not all(isinstance(twin, list) and len(twin) == 4 for twin in value):
         raise _invalid("twins")
     return tuple(
-        Twin(_number(path, "twins"), _number(line, "twins"), _unpack_context(context))
-        for path, line, context in value
+        Twin(
+            _number(path, "twins"),
+            _number(line, "twins"),
+            _unpack_context(context),
+            _number(kind, "twins"),
+        )
+        for path, line, context, kind in value
     )
 
 
 def _pack(hashes: Hashes) -> str:
-    return b64encode(b"".join(map(int.to_bytes, hashes, repeat(HASH_BYTES)))).decode()
+    data = bytearray(pack(f">{len(hashes)}I", *hashes))
+    del data[::4]
+    return b2a_base64(data, newline=False).decode()
 
 
 def _unpack(value: object, most: int, field: str) -> Hashes:
     if not isinstance(value, str) or len(value) > 4 * most or not _PACKED.fullmatch(value):
         raise _invalid(field)
-    data = b64decode(value)
-    return tuple(map(int.from_bytes, zip(data[::3], data[1::3], data[2::3], strict=True)))
+    data = a2b_base64(value)
+    return tuple(
+        [(data[at] << 16) + (data[at + 1] << 8) + data[at + 2] for at in range(0, len(data), 3)]
+    )
 
 
 def _pack_context(context: Context) -> str:

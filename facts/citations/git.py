@@ -2,16 +2,18 @@
 
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 # Few enough ids to fit the smallest pipe, so that asking never blocks while git is answering.
-_AHEAD = 60 if sys.platform == "win32" else 240
-_AHEAD_BYTES = 5 * 1024 * 1024
+_BATCH = 60 if sys.platform == "win32" else 240
 _PIPE_BYTES = 1024 * 1024
+_BATCH_BYTES = _PIPE_BYTES * 3 // 4
+_KEPT_COMMITS = 64
+_KEPT_PATHS = 100_000  # about 25 MB
 
 
 class UnreadableTree(OSError):
@@ -23,45 +25,103 @@ class Blob(NamedTuple):
     size: int
 
 
-def run(folder: Path, env: Mapping[str, str] | None, *args: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", *args], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except OSError as error:
-        raise UnreadableTree(f"git could not be run: {error.strerror}.") from error
-    if done.returncode:
+def run(folder: Path, env: Mapping[str, str] | None, *args: str, feed: bytes = b"") -> str:
+    with _starting_git():
+        done = subprocess.run(["git", *args], cwd=folder, env=env, input=feed, capture_output=True)
+    found_nothing = args[0] == "grep" and done.returncode == 1 and not done.stderr
+    if done.returncode and not found_nothing:
         raise UnreadableTree(f"git {args[0]} failed. Check that the repository has the commit.")
     return done.stdout.decode(errors="replace")
 
 
-class _Request:
-    __slots__ = ("blob", "data", "path")
+def grep(
+    folder: Path, env: Mapping[str, str] | None, words: Iterable[bytes], *commit: str
+) -> list[str]:
+    """The files that hold any of the words: at a commit, or the tracked ones of a checkout."""
+    options = ("-lzF", "--full-name", "--no-color", "--no-recurse-submodules", "-f", "-")
+    names = run(folder, env, "grep", *options, *commit, "--", feed=b"\n".join(words))
+    return [name.partition(":")[2] if commit else name for name in names.split("\0")[:-1]]
 
-    def __init__(self, path: str, blob: Blob) -> None:
-        self.path, self.blob = path, blob
-        self.data: bytes | None = None
+
+@contextmanager
+def _starting_git() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableTree(f"git could not be run: {error.strerror}.") from error
+
+
+class _Listings:
+    """The entries of the commits read last. A commit never changes, so none goes stale."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Path, str], dict[str, str]] = {}
+        self._lock = Lock()
+
+    def of(self, folder: Path, env: Mapping[str, str] | None, commit: str) -> Mapping[str, str]:
+        """Each path with its mode, type, id and size."""
+        key = (folder.absolute(), commit)
+        entries = self._kept.get(key)
+        if entries is None:
+            listing = run(folder, env, "ls-tree", "-rlz", "--full-tree", commit)
+            rows = (record.partition("\t") for record in listing.split("\0")[:-1])
+            entries = {path: entry for entry, _, path in rows}
+            if " BAD\t" in listing:  # a file that the next fetch may bring
+                return entries
+        with self._lock:
+            self._kept.pop(key, None)
+            self._kept[key] = entries
+            while (
+                len(self._kept) > _KEPT_COMMITS or sum(map(len, self._kept.values())) > _KEPT_PATHS
+            ):
+                del self._kept[next(iter(self._kept))]
+        return entries
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+
+
+listings = _Listings()
+
+
+class _Batch(NamedTuple):
+    wanted: list[tuple[str, Blob]]
+    answers: list[tuple[str, bytes]]
+
+
+def _batches(wanted: Iterable[tuple[str, Blob]]) -> Iterator[_Batch]:
+    batch, size = [], 0
+    for item in wanted:
+        batch.append(item)
+        size += item[1].size
+        if len(batch) == _BATCH or size > _BATCH_BYTES:
+            yield _Batch(batch, [])
+            batch, size = [], 0
+    if batch:
+        yield _Batch(batch, [])
 
 
 class BlobReader:
     """One `git cat-file`, asked ahead so that it inflates files while Python searches others.
 
-    Reads may be nested or abandoned: answers are always taken in the order they were asked for.
+    Reads may be nested or abandoned: each batch is collected before the next is asked for.
     """
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None) -> None:
-        self._process = subprocess.Popen(
-            ["git", "cat-file", "--batch"],
-            bufsize=_PIPE_BYTES,
-            cwd=folder,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        with _starting_git():
+            self._process = subprocess.Popen(
+                ["git", "cat-file", "--batch"],
+                bufsize=_PIPE_BYTES,
+                cwd=folder,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
         assert self._process.stdin and self._process.stdout
         self._questions, self._answers = self._process.stdin, self._process.stdout
-        self._unanswered: deque[_Request] = deque()
+        self._unanswered = _Batch([], [])
         if sys.platform == "linux":
             import fcntl
 
@@ -74,34 +134,28 @@ class BlobReader:
             self._process.kill()
 
     def read(self, wanted: Iterable[tuple[str, Blob]]) -> Iterator[tuple[str, bytes]]:
-        asked: deque[_Request] = deque()
-        size = 0
-        for path, blob in wanted:
-            asked.append(self._ask(path, blob))
-            size += blob.size
-            if len(asked) == _AHEAD or size > _AHEAD_BYTES:
-                while len(asked) > _AHEAD // 2 or size > _AHEAD_BYTES:
-                    size -= asked[0].blob.size
-                    yield self._answer(asked.popleft())
-        while asked:
-            yield self._answer(asked.popleft())
+        previous = _Batch([], [])
+        for batch in _batches(wanted):
+            self._collect()
+            self._ask(batch)
+            yield from previous.answers
+            previous = batch
+        self._collect()
+        yield from previous.answers
 
-    def _ask(self, path: str, blob: Blob) -> _Request:
-        if len(self._unanswered) >= _AHEAD:
-            self._answer(self._unanswered[0])
-        self._unanswered.append(_Request(path, blob))
-        self._questions.write(f"{blob.id}\n".encode())
-        return self._unanswered[-1]
-
-    def _answer(self, request: _Request) -> tuple[str, bytes]:
+    def _ask(self, batch: _Batch) -> None:
+        self._unanswered = batch
         with suppress(BrokenPipeError):
+            self._questions.write("".join(f"{blob.id}\n" for _, blob in batch.wanted).encode())
             self._questions.flush()
-        while request.data is None:
-            oldest = self._unanswered[0]
-            is_blob = self._answers.readline().startswith(f"{oldest.blob.id} blob".encode())
-            data = self._answers.read(oldest.blob.size) if is_blob else b""
+
+    def _collect(self) -> None:
+        wanted, answers = self._unanswered
+        self._unanswered = _Batch([], [])
+        for path, blob in wanted:
+            is_blob = self._answers.readline().startswith(f"{blob.id} blob".encode())
+            data = self._answers.read(blob.size) if is_blob else b""
             if not is_blob or self._answers.read(1) != b"\n":
                 self._process.kill()
                 raise UnreadableTree("git could not read a file. Fetch the repository again.")
-            self._unanswered.popleft().data = data
-        return request.path, request.data
+            answers.append((path, data))

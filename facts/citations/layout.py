@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-# In these languages spaces around punctuation mean nothing. In any other file (shell, YAML,
-# CSS, prose, the unknown) a space that comes or goes is an edit.
-_CODE = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|swift|dart|cs|c|cc|cpp|cxx|h|hpp|mm?|php|rb"
-    r"|lua|zig|proto|sql|tf|jsonc?|toml|gradle|groovy|exs?)$",
-    re.IGNORECASE,
+from .languages import (
+    BACKTICKS,
+    BARE_STRINGS,
+    CODE,
+    FREE_FORM,
+    INDENTED,
+    JAVASCRIPT,
+    NO_FINAL_COMMA,
+    PROSE,
+    PYTHON,
+    RUST,
 )
-# Statements end in a semicolon here, so a line may break anywhere.
-_FREE_FORM = re.compile(
-    r"\.(rs|java|dart|cs|c|cc|cpp|cxx|h|hpp|mm?|php|zig|proto|sql|jsonc?)$", re.IGNORECASE
-)
-_PROSE = re.compile(r"\.(md|mdx|markdown|rst|adoc|tex)$", re.IGNORECASE)
-_INDENTED = re.compile(r"\.(pyi?|ya?ml|hs|elm|nim|fs|coffee|sass|pug|haml|slim)$", re.IGNORECASE)
-_BACKTICKS = re.compile(r"\.([cm]?[jt]sx?|go)$", re.IGNORECASE)
+from .strings import SOMEWHERE, Quoted, quoted
 
 _TOKEN = re.compile(
     r"""((?a:\s)*)(
@@ -34,10 +33,22 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _COMMENT_LINE = re.compile(r"(#:?|//[/!]?|\*(?= )) *(?=\S)")
+_SPACING = re.compile(r"""("[^"]*"|(?<!\w)'[^']*')|\s+""")
+_ALIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|(?<=\w)\s+(?=\w))|\s+""")
+# In Rust these open neither a comment nor a string: an attribute, a lifetime.
+_RUST_MARKS = re.compile(r"#(?=!?\[)|'(?=[a-z_]\w*\b(?!'))")
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _INFIX = frozenset(". ? + / % | || && == != === !== = => -> += and or".split())  # noqa: SIM905
-_KEYWORDS = frozenset("return yield in not and or if else is assert await".split())  # noqa: SIM905
+_KEYWORDS = frozenset(
+    """return yield in not and or if else is assert await lambda for while with as case match
+    let mut throw""".split()  # noqa: SIM905
+)
 _SPACE = " \t\r\f\v"
+
+
+class _Row(NamedTuple):
+    indent: int | None  # None where it cannot matter
+    text: str
 
 
 class _Line(NamedTuple):
@@ -45,35 +56,36 @@ class _Line(NamedTuple):
     tokens: list[tuple[str, str]]  # each with the space before it
 
 
-def is_code(path: str) -> bool:
-    return bool(_CODE.search(path))
-
-
-def long_quotes(path: str) -> tuple[bytes, ...]:
-    """What opens and closes a string of several lines in this kind of file."""
-    if _BACKTICKS.search(path):
-        return (b"`",)
-    return (b'"""', b"'''") if is_code(path) else ()
-
-
-def normal_form(lines: Sequence[str], path: str, literal: bool = False) -> str:
-    """The text without its layout. `literal` text is part of a string of several lines."""
-    if literal:
-        rows = [_Line(_indent(line), [("", line.strip(_SPACE))]) for line in lines]
-        texts = [row.tokens[0][1] for row in rows]
-    elif _PROSE.search(path):
+def normal_form(lines: Sequence[str], path: str, state: int = 0) -> str:
+    """The text without its layout. `state` tells which strings are open above it."""
+    if PROSE.search(path):
         return _prose(lines)
-    else:
-        rows = list(_statements(lines, path))
-        texts = [_spell(row.tokens, is_code(path)) for row in rows]
-    if _INDENTED.search(path):
-        # Where indentation is syntax, its order counts and its width does not.
-        levels = sorted({row.indent for row, text in zip(rows, texts, strict=True) if text})
-        texts = [
-            text and "\t" * levels.index(row.indent) + text
-            for row, text in zip(rows, texts, strict=True)
-        ]
-    return "\n".join(texts).strip("\n")
+    rows = list(_rows(lines, path, state))
+    if not INDENTED.search(path):
+        return "\n".join(row.text for row in rows).strip("\n")
+    # Where indentation is syntax, its order counts and its width does not.
+    levels = sorted({row.indent for row in rows if row.indent is not None})
+    return "\n".join(
+        ("" if indent is None else "\t" * levels.index(indent)) + text for indent, text in rows
+    ).strip("\n")
+
+
+def _rows(lines: Sequence[str], path: str, state: int) -> Iterator[_Row]:
+    parts = quoted(lines, path, state)
+    for in_string, run in groupby(parts, lambda part: part.begins_inside or part.ends_inside):
+        if in_string:
+            # Triple quotes are indented with the code around them. Between backticks all counts.
+            is_exact = bool(BACKTICKS.search(path)) and state != SOMEWHERE
+            yield from (_string_row(part, is_exact) for part in run)
+        else:
+            for indent, tokens in _statements([part.line for part in run], path):
+                yield _Row(None if _is_comment(tokens[0][1]) else indent, _spell(tokens, path))
+
+
+def _string_row(part: Quoted, is_exact: bool) -> _Row:
+    text = part.line if is_exact and part.begins_inside else part.line.lstrip(_SPACE)
+    text = text if is_exact and part.ends_inside else text.rstrip(_SPACE)
+    return _Row(_indent(part.line) if text else None, text)
 
 
 def _indent(line: str) -> int:
@@ -103,26 +115,31 @@ def _prose(lines: Sequence[str]) -> str:
     text = "\n".join(filter(None, (line.strip(_SPACE) for line in lines)))
     # Chinese and Japanese are wrapped without a space.
     text = re.sub(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff\uff00-\uffef])", "", text)
-    return _spell(_tokens(text.replace("\n", " ").replace("#", "\\#")), code=False)
+    return _spell(_tokens(text.replace("\n", " ").replace("#", "\\#")), "")
 
 
 def _statements(lines: Sequence[str], path: str) -> Iterator[_Line]:
     """Join the lines that a formatter could have broken."""
     current, depth, is_open = _Line(0, []), 0, False
+    # Outside Python braces hold statements, so only the other brackets make a break meaningless.
+    opening, closing = (_OPENERS, _CLOSERS) if PYTHON.search(path) else ({"(", "["}, {")", "]"})
     for line in _unflowed(lines):
-        tokens = _tokens(line)
-        if is_open and _continues(current.tokens[-1][1], tokens[0][1], depth, path):
-            _join(current.tokens, tokens)
+        tokens = _tokens(_RUST_MARKS.sub(_disarm, line) if RUST.search(path) else line)
+        if is_open and _continues(current.tokens[-1][1], tokens, depth, path):
+            _join(current.tokens, tokens, path)
         else:
             if current.tokens:
                 yield current
             current = _Line(_indent(line), tokens)
         is_open = not _ends_in_comment(tokens)
-        # Braces hold statements, so only the other brackets make a line break meaningless.
         for _, token in tokens:
-            depth = max(0, depth + (token in ("(", "[")) - (token in (")", "]")))
+            depth = max(0, depth + (token in opening) - (token in closing))
     if current.tokens:
         yield current
+
+
+def _disarm(mark: re.Match[str]) -> str:
+    return "§" if mark[0] == "#" else "¶"
 
 
 def _unflowed(lines: Sequence[str]) -> list[str]:
@@ -140,51 +157,67 @@ def _unflowed(lines: Sequence[str]) -> list[str]:
     return joined
 
 
-def _continues(last: str, first: str, depth: int, path: str) -> bool:
+def _continues(last: str, line: list[tuple[str, str]], depth: int, path: str) -> bool:
+    first = line[0][1]
     if _is_comment(first):
         return False
-    if last == "\\" or _FREE_FORM.search(path):
+    if last == "\\" or FREE_FORM.search(path):
         return True
-    if not is_code(path):
+    if not CODE.search(path):
         return last in ("[", "{", ",") or first in ("]", "}")
     if last in _OPENERS or last in (",", ";") or first in _CLOSERS or first == "{":
         return True
-    return depth > 0 or last in _INFIX or first in _INFIX
+    if JAVASCRIPT.search(path) and last not in _KEYWORDS:
+        is_attribute = line[1:2] == [("", "=")]
+        if is_attribute or last == ":" or first in (":", ">"):
+            return True
+    return depth > 0 or last in ("-", "<", "<=", ">=") or last in _INFIX or first in _INFIX
 
 
-def _join(tokens: list[tuple[str, str]], more: list[tuple[str, str]]) -> None:
+def _join(tokens: list[tuple[str, str]], more: list[tuple[str, str]], path: str) -> None:
     last, first = tokens[-1][1], more[0][1]
     gap = "" if last in _OPENERS or first in _CLOSERS else " "
     if last == "\\":
         gap = tokens.pop()[0] or " "
-    elif last == "," and first in _CLOSERS and not _makes_a_tuple(tokens):
+    elif last == "," and first in _CLOSERS and _is_optional_comma(tokens, path):
         tokens.pop()
     tokens += [(gap, first), *more[1:]]
 
 
-def _makes_a_tuple(tokens: list[tuple[str, str]]) -> bool:
-    """Whether the final comma is what tells `(a,)` from `(a)`, or `x[a,]` from `x[a]`."""
-    depth = 0
-    for index in range(len(tokens) - 2, -1, -1):
-        token = tokens[index][1]
-        depth += (token in _CLOSERS) - (token in _OPENERS)
-        if depth == 0 and token == ",":
-            return False
+def _is_optional_comma(tokens: list[tuple[str, str]], path: str) -> bool:
+    """Whether the final comma ends a list that is in full view, and means nothing there.
+
+    It is what tells `(a,)` from `(a)`, `x[a,]` from `x[a]`, and `[a,,]` from `[a,]`.
+    """
+    words = [token for _, token in tokens[:-1]]
+    if NO_FINAL_COMMA.search(path) or not words or words[-1] in (",", *_OPENERS):
+        return False
+    depth, is_several = 0, False
+    for index in reversed(range(len(words))):
+        depth += (words[index] in _CLOSERS) - (words[index] in _OPENERS)
         if depth < 0:
-            name = tokens[index - 1][1] if index else "="
-            applied = name not in _KEYWORDS and (name[-1].isalnum() or name[-1] in "_)]>!")
-            return token == ("[" if applied else "(")
-    return True
+            name = words[index - 1] if index else "="
+            ends = "_)]" if PYTHON.search(path) else "_)]>!"
+            is_applied = name not in _KEYWORDS and (name[-1].isalnum() or name[-1] in ends)
+            is_tuple = words[index] == ("[" if is_applied else "(") and name != "!"
+            return is_several or not is_tuple
+        if depth == 0 and words[index] in (",", "lambda"):
+            is_several = words[index] == ","
+    return False
 
 
-def _spell(tokens: list[tuple[str, str]], code: bool) -> str:
-    words = [(gap, _plain_comment(t, code) if _is_comment(t) else t) for gap, t in tokens]
-    if code:
+def _spell(tokens: list[tuple[str, str]], path: str) -> str:
+    is_code = bool(CODE.search(path))
+    words = [(gap, _plain_comment(t, is_code) if _is_comment(t) else t) for gap, t in tokens]
+    if is_code:
         return " ".join(token for _, token in words)
+    if BARE_STRINGS.search(path):
+        return _ALIGNMENT.sub(lambda at: at[1] or " ", "".join(map("".join, words)))
     return "".join((" " if gap else "") + token for gap, token in words).lstrip(" ")
 
 
-def _plain_comment(comment: str, code: bool) -> str:
-    """Formatters of code add a space after the marker."""
-    text = " ".join(comment.split())
-    return re.sub(r"^(#+|//+) ", r"\1", text) if code else text
+def _plain_comment(comment: str, is_code: bool) -> str:
+    """Strings are kept, since `#define` and Python's `//` only look like comments."""
+    text = _SPACING.sub(lambda at: at[1] or " ", comment)
+    # Formatters of code add a space after the marker.
+    return re.sub(r"^(#+|//+) ", r"\1", text) if is_code else text

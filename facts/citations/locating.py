@@ -78,7 +78,7 @@ def text_at(tree: Tree, location: Location) -> str:
 
 
 def _look_elsewhere(tree: Tree, searches: list["_Search"]) -> None:
-    wanted = [(search.evidence.longest_key, search.visit) for search in searches]
+    wanted = [(search.evidence, search.visit) for search in searches]
     holders = scan(tree, wanted, (line for search in searches for line in search.landmarks()))
     leads: dict[str, list[_Search]] = defaultdict(list)
     for search in searches:

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
+from operator import not_
 from typing import NamedTuple
 
 from .evidence import Evidence
@@ -37,7 +38,7 @@ def undisturbed(source: Source, evidence: Evidence) -> Place | None:
 def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[Place]:
     """Where the cited characters stand. A place is `intact` if its white space means the same."""
     spans = dict.fromkeys(islice(source.runs(evidence.keys), MAX_PLACES), True)
-    if rewrapped and not evidence.literal:
+    if rewrapped and not evidence.strings:
         spans = dict(islice(_rewrapped(source, evidence), MAX_PLACES)) | spans
     found = []
     is_alike = (
@@ -45,29 +46,43 @@ def places(source: Source, evidence: Evidence, rewrapped: bool = False) -> list[
     )
     for span, whole_lines in sorted(spans.items()):
         start, end = source.line_range(span)
-        intact = not whole_lines or _reads_the_same(source.text(start, end), evidence)
-        if intact or source.keys[span.first : span.stop] == evidence.keys:
+        keys = source.keys[span.first : span.stop]
+        # Between lines that break where they did, a comma that comes or goes is an edit.
+        if keys != evidence.keys and _without_commas(keys) == _without_commas(evidence.keys):
+            continue
+        if whole_lines:
+            intact = _reads_the_same(source.text(start, end), evidence)
+        else:
+            intact = not evidence.twins  # common text says too little as a part of a longer line
+        if intact or not whole_lines or keys == evidence.keys:
             start, end = _with_margins(source, start, end, evidence)
             found.append(Place(source.path, start, end, source.context(span), intact, is_alike))
     return found
 
 
+def _without_commas(keys: list[bytes]) -> list[bytes]:
+    return [key.replace(b",", b"") for key in keys]
+
+
 def _reads_the_same(lines: list[str], evidence: Evidence) -> bool:
     if tuple(lines) == evidence.lines:
         return True
-    return normal_form(lines, evidence.path, evidence.literal) == evidence.normal_form
+    return normal_form(lines, evidence.path, evidence.strings) == evidence.normal_form
 
 
 def _rewrapped(source: Source, evidence: Evidence) -> Iterator[tuple[Span, bool]]:
     """Rows that hold the cited text with other line breaks, and whether they hold only that."""
     text, offsets = source.flow
-    wanted = b"".join(map(skeleton, evidence.keys))
+    parts = list(map(skeleton, evidence.keys))
+    wanted = b"".join(parts)
+    # Lines such as `/**` and `*/` leave nothing to search for.
+    lead, trail = (len(list(takewhile(not_, some))) for some in (parts, reversed(parts)))
     begin = text.find(wanted) if wanted else -1
     while begin >= 0:
         end = begin + len(wanted)
         span = Span(bisect_right(offsets, begin) - 1, bisect_left(offsets, end))
         if (offsets[span.first], offsets[span.stop]) == (begin, end):
-            yield span, True
+            yield Span(max(span.first - lead, 0), min(span.stop + trail, len(source.keys))), True
         elif source.edges(begin, end) == evidence.edges and _contains(source, span, evidence):
             yield span, False
         begin = text.find(wanted, end)

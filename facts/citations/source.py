@@ -5,22 +5,21 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count, repeat
+from itertools import accumulate, chain, compress, count, repeat
 from operator import and_, sub
 from typing import NamedTuple
 from zlib import crc32
 
-from .layout import long_quotes
+from .strings import state_at
 
 REACH = 8
 SCOPES = 3
 EDGE = 24
-HASH_BYTES = 3
 # As in git, a file that keeps half of its content under a new name was renamed.
 RENAMED = 0.5
-_MASK = (1 << 8 * HASH_BYTES) - 1
+_MASK = 2**24 - 1
 _WEIGHTS = [1 / (distance + 2) for distance in range(REACH)]
-_SCOPE_WEIGHTS = (0.8, 0.3, 0.2)
+_PART_WEIGHTS = (_WEIGHTS, _WEIGHTS, [0.8, 0.3, 0.2])
 _SPACE = b" \t\r\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _SCOPE_SEARCH = 400
@@ -75,13 +74,13 @@ class Context(NamedTuple):
         if self == other:
             return 1.0
         shared = total = 0.0
-        for mine, theirs, weights in zip(
-            self, other, (_WEIGHTS, _WEIGHTS, _SCOPE_WEIGHTS), strict=True
-        ):
-            for index, (line, weight) in enumerate(zip(mine, weights, strict=False)):
+        for mine, theirs, weights in zip(self, other, _PART_WEIGHTS, strict=True):
+            for line, opposite, weight in zip(
+                mine, chain(theirs, repeat(None)), weights, strict=False
+            ):
                 total += weight
                 if line in theirs:
-                    shared += weight * (1 if theirs[index : index + 1] == (line,) else 0.75)
+                    shared += weight if line == opposite else weight * 0.75
         return shared / total if total else 0.0
 
 
@@ -115,6 +114,7 @@ class Source:
         squeezed = [] if is_binary(data) else squeeze(self.data)
         self.keys = list(filter(None, squeezed))
         self.numbers = list(compress(count(1), squeezed))
+        self._known_scopes: dict[int, Hashes] = {}
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -143,21 +143,24 @@ class Source:
                 yield span
 
     def neighbours(self, span: Span) -> tuple[Hashes, Hashes]:
+        """Those of `context`, without hashing the whole file."""
         before = line_hashes(self.keys[max(0, span.first - REACH) : span.first])[::-1]
         after = line_hashes(self.keys[span.stop : span.stop + REACH])
-        return (*before, 0)[:REACH], (*after, 0)[:REACH]
+        return _ended(before), _ended(after)
 
     def context(self, span: Span) -> Context:
-        return Context(*self.neighbours(span), self._scopes(span.first))
+        first, stop = span
+        before, after = self.hashes[max(0, first - REACH) : first], self.hashes[stop : stop + REACH]
+        if first not in self._known_scopes:
+            self._known_scopes[first] = self._scopes(first)
+        return Context(_ended(before[::-1]), _ended(after), self._known_scopes[first])
 
-    def in_long_string(self, start: int, end: int) -> bool:
-        """Whether a string of several lines is open anywhere in these lines."""
-        above = b"\n".join(self.lines[: start - 1])
-        return any(
-            text.count(quote) % 2
-            for quote in long_quotes(self.path)
-            for text in (above, *self.lines[start - 1 : end])
+    def string_state(self, start: int, end: int) -> int:
+        above, below = (
+            b"\n".join(part).decode(errors="replace")
+            for part in (self.lines[: start - 1], self.lines[end:])
         )
+        return state_at(above, self.text(start, end), below, self.path)
 
     @cached_property
     def flow(self) -> tuple[bytes, list[int]]:
@@ -188,6 +191,10 @@ class Source:
                 found.append(short_hash(name[0].translate(_ONE_QUOTE)))
         # The outer blocks name a place; the inner `if` and `try` are among the near lines anyway.
         return tuple(found[-SCOPES:])
+
+
+def _ended(hashes: Hashes) -> Hashes:
+    return hashes if len(hashes) == REACH else (*hashes, 0)
 
 
 def rows_of(item: object, items: Sequence[object]) -> Iterator[int]:

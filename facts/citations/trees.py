@@ -4,14 +4,14 @@ import os
 import re
 import stat
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
-from .git import Blob, BlobReader, UnreadableTree, run
+from .git import Blob, BlobReader, UnreadableTree, grep, listings, run
 from .parsing import Citation, ExcludedCitation, InvalidCitation, tree_path
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
@@ -42,6 +42,17 @@ class Tree(Protocol):
         """Why `read` gives None for this path."""
 
 
+@runtime_checkable
+class Searchable(Protocol):
+    """A tree that git can search, which is several times faster than reading it."""
+
+    def names(self) -> Collection[str]:
+        """The readable paths and some others, without the cost of telling them apart."""
+
+    def holding(self, words: Iterable[bytes]) -> set[str]:
+        """The paths of all files with any of the words, and some others."""
+
+
 def _nothing_excluded(path: str) -> bool:
     return False
 
@@ -53,7 +64,7 @@ def _refusal(path: str, cause: str, excluded: Callable[[str], bool]) -> InvalidC
 
 
 class GitTree:
-    """One commit, read with two git processes at most. Use it from one thread."""
+    """One commit, read with a few git processes in all. Use it from one thread."""
 
     def __init__(
         self,
@@ -67,7 +78,6 @@ class GitTree:
         self.commit = commit
         self._folder, self._excluded, self._env = git_dir, excluded, env
         self._reader: BlobReader | None = None
-        self._blobs: dict[str, Blob | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -83,13 +93,14 @@ class GitTree:
     def paths(self) -> list[str]:
         return [path for path in self._entries if self.blob(path)]
 
+    def names(self) -> Collection[str]:
+        return self._entries.keys()
+
+    def holding(self, words: Iterable[bytes]) -> set[str]:
+        return set(grep(self._folder, self._env, words, self.commit))
+
     def blob(self, path: str) -> Blob | None:
         """The id and size of a readable file."""
-        if path not in self._blobs:
-            self._blobs[path] = self._blob(path)
-        return self._blobs[path]
-
-    def _blob(self, path: str) -> Blob | None:
         entry = self._entries.get(path, "")
         if not entry.startswith("100") or self._excluded(path):
             return None
@@ -118,10 +129,8 @@ class GitTree:
         return _refusal(path, "folder" if is_folder else "absent", self._excluded)
 
     @cached_property
-    def _entries(self) -> dict[str, str]:
-        listing = run(self._folder, self._env, "ls-tree", "-rlz", "--full-tree", self.commit)
-        rows = (record.partition("\t") for record in listing.split("\0")[:-1])
-        return {path: entry for entry, _, path in rows}
+    def _entries(self) -> Mapping[str, str]:
+        return listings.of(self._folder, self._env, self.commit)
 
 
 class WorkingTree:
@@ -143,11 +152,20 @@ class WorkingTree:
     def paths(self) -> list[str]:
         return [path for path in self._listed if not self._excluded(path) and not self._fault(path)]
 
+    def names(self) -> Collection[str]:
+        return self._listed.keys()
+
+    def holding(self, words: Iterable[bytes]) -> set[str]:
+        # Git searches only the files that it tracks, and has not been told to assume unchanged.
+        unsearched = (path for path, tag in self._listed.items() if tag != "H")
+        return {*grep(self.root, None, words), *unsearched}
+
     def read(self, path: str) -> bytes | None:
         if self._excluded(path) or self._fault(path):
             return None
         try:
-            return (self.root / path).read_bytes()
+            with open(f"{self.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
         except OSError:
             return None
 
@@ -181,17 +199,18 @@ class WorkingTree:
         return replace(citation, path=composed if composed in self._listed else path)
 
     @cached_property
-    def _listed(self) -> dict[str, None]:
+    def _listed(self) -> dict[str, str]:
+        """Each path with the letter for its status."""
         output = run(
-            self.root, None, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+            self.root, None, "ls-files", "-zv", "--cached", "--others", "--exclude-standard"
         )
-        return dict.fromkeys(output.split("\0")[:-1])
+        return {record[2:]: record[0] for record in output.split("\0")[:-1]}
 
     def _fault(self, path: str) -> str | None:
         if path not in self._listed:
             return "unlisted"
         try:
-            status = (self.root / path).lstat()
+            status = os.lstat(f"{self.root}/{path}")  # a Path for each file would double the cost
         except OSError:
             return "unlisted"
         if not stat.S_ISREG(status.st_mode) or not self._is_real(path.rpartition("/")[0]):

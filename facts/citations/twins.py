@@ -10,13 +10,21 @@ from .source import short_hash
 
 _SAME_FILE = 0.3
 _AKIN_FILE = 0.1
-# These two only break ties between places whose surroundings are equal.
-_SAME_ORDER = 0.002
+# Code stays in its language: an example in the manual does not descend from the source it shows.
+_OTHER_KIND = 0.5
+# As many copies in the file as before, and this is the same one of them, counted from the top.
+_SAME_ORDER = 0.1
+# Only breaks ties.
 _SAME_LINE = 0.001
 # Where a copy has been lost, this much of the surroundings must vouch for the one that is left.
 _ENOUGH = 1 / 3
 # The more the surroundings have changed, the clearer the lead over a lost twin has to be.
 _LEAD = 1 / 4
+# Text with more twins than are kept is written anew all the time, so little follows from a copy.
+_ENOUGH_IN_A_CROWD = 1 / 2
+# Text with this few twins is not. One more copy, when none is lost, needs only a trace of context.
+_RARE = 3
+_TRACE = 0.1
 
 
 def heir(evidence: Evidence, found: Sequence[Place]) -> Place | None:
@@ -31,16 +39,18 @@ class _Pairing:
         self.evidence, self.found = evidence, found
         self.home = short_hash(evidence.path.encode())
         # The citation comes last, so that a twin wins a tie.
-        self.olds = [*evidence.twins, Twin(self.home, evidence.start or 0, evidence.context)]
+        self.olds = [*evidence.twins, Twin.at(evidence.path, evidence.start or 0, evidence.context)]
         self.own = len(evidence.twins)
-        self.news = [Twin(short_hash(at.path.encode()), at.start, at.context) for at in found]
+        self.news = [Twin.at(at.path, at.start, at.context) for at in found]
         self.old_ranks, self.new_ranks = _ranks(self.olds), _ranks(self.news)
         known = {*evidence.crowd_paths, *(old.path for old in self.olds)}
         fresh = {
             new.path: at for new, at in zip(self.news, found, strict=True) if new.path not in known
         }
-        self.renamed = {path for path, at in fresh.items() if at.in_like_file}
-        self.akin = {path for path, at in fresh.items() if _are_akin(at.path, evidence.path)}
+        self.fresh = set(fresh)
+        is_left = all(new.path != self.home for new in self.news)
+        self.renamed = {path for path, at in fresh.items() if at.in_like_file and is_left}
+        self.akin = {path: _kinship(at.path, evidence.path) for path, at in fresh.items()}
 
     def heir(self) -> Place | None:
         scores = {
@@ -54,12 +64,23 @@ class _Pairing:
             if is_free and (old != self.own or self._is_convincing(new)):
                 partners[old] = new
         if self.own not in partners:
-            return None
+            return self._left_over(partners)
         new = partners[self.own]
         lead = _LEAD * (1 - self.evidence.context.likeness(self.news[new].context))
         lost = (old for old in range(self.own) if old not in partners)
         is_contested = any(scores[old, new] > scores[self.own, new] - lead for old in lost)
         return None if is_contested else self.found[new]
+
+    def _left_over(self, partners: dict[int, int]) -> Place | None:
+        """The one place that remains when every twin of a rare text is still in its file."""
+        free = set(range(len(self.news))) - set(partners.values())
+        stayed = sum(self.olds[old].path == self.news[new].path for old, new in partners.items())
+        if len(free) != 1 or not stayed == self.own <= _RARE:
+            return None
+        index = free.pop()
+        new, own = self.news[index], self.olds[self.own]
+        is_like = new.kind == own.kind and own.context.likeness(new.context) >= _TRACE
+        return self.found[index] if is_like and new.path in self.fresh else None
 
     def _score(self, old_index: int, new_index: int) -> float:
         old, new = self.olds[old_index], self.news[new_index]
@@ -67,7 +88,9 @@ class _Pairing:
         if old.path == new.path or (old.path == self.home and new.path in self.renamed):
             score += _SAME_FILE + _SAME_LINE * (old.line == new.line)
             score += _SAME_ORDER * (self.old_ranks[old_index] == self.new_ranks[new_index])
-        return score + _AKIN_FILE * (old.path == self.home and new.path in self.akin)
+        elif old.kind != new.kind:
+            score -= _OTHER_KIND
+        return score + _AKIN_FILE * (old.path == self.home) * self.akin.get(new.path, 0)
 
     def _is_convincing(self, index: int) -> bool:
         """Text that was common needs its surroundings to vouch for it."""
@@ -80,12 +103,15 @@ class _Pairing:
             return False
         if at_home:
             none_lost = self.new_ranks[index][1] >= self.old_ranks[self.own][1]
-            return none_lost or likeness >= _ENOUGH
+            is_traced = evidence.crowd is None or likeness >= 2 * _TRACE
+            return (none_lost and is_traced) or likeness >= _ENOUGH
         # A twin that fits as well may have been copied here.
-        rivals = (
-            twin.context.likeness(new.context) for twin in evidence.twins if twin.path != self.home
+        others = (
+            old for old in range(self.own) if self.olds[old].path not in (self.home, new.path)
         )
-        return likeness >= _ENOUGH and self._score(self.own, index) > max(rivals, default=0)
+        rivals = (self._score(old, index) for old in others)
+        enough = _ENOUGH if evidence.crowd is None else _ENOUGH_IN_A_CROWD
+        return likeness >= enough and self._score(self.own, index) > max(rivals, default=-1)
 
     def _may_be_unrecorded_twin(self, path: int, likeness: float) -> bool:
         crowd, paths = self.evidence.crowd, self.evidence.crowd_paths
@@ -96,10 +122,10 @@ class _Pairing:
         return path in paths or len(paths) == MAX_CROWD_PATHS
 
 
-def _are_akin(path: str, other: str) -> bool:
-    """Whether two files share a folder or a name, as a file and its successor usually do."""
+def _kinship(path: str, other: str) -> int:
+    """One each for sharing a folder and a name, as a file and its successor usually do."""
     one, two = PurePosixPath(path.lower()), PurePosixPath(other.lower())
-    return one.parent == two.parent or one.stem == two.stem
+    return (one.parent == two.parent) + (one.stem == two.stem)
 
 
 def _ranks(twins: list[Twin]) -> dict[int, tuple[int, int]]:

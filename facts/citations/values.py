@@ -6,7 +6,7 @@ Names and keywords are not values. Examples of a convention share those by natur
 import re
 from collections.abc import Iterator
 
-from .layout import is_code
+from .languages import CODE
 
 # An edit that swaps more values than this is a rewrite, and pairing them up means nothing.
 _REWRITE = 200
@@ -45,7 +45,7 @@ def holds(text: str, path: str, value: str, beside: str) -> bool:
     if len(value) == 1 or _SWITCH.fullmatch(value):
         # A digit or a switch is everywhere by chance, so it must also go by a similar name.
         return bool(_names(_uses(value, text)) & _names(_uses(value, beside)))
-    if is_code(path) and not _NUMBER.fullmatch(value):
+    if CODE.search(path) and not _NUMBER.fullmatch(value):
         text = "\n".join(match[0] for match in _NOT_NAMES.finditer(text))
     return bool(_uses(value, text))
 
@@ -56,9 +56,9 @@ def _values(text: str, path: str) -> Iterator[list[str]]:
     yield strings
     yield _NUMBER.findall(text)
     yield _SWITCH.findall(text)
-    words = _WORD.findall("\n".join(strings) if is_code(path) else text)
+    words = _WORD.findall("\n".join(strings) if CODE.search(path) else text)
     yield [word for word in words if not word.isalpha()]  # such as eu-west-1 or example.com
-    yield [] if is_code(path) else _SETTING.findall(text)
+    yield [] if CODE.search(path) else _SETTING.findall(text)
 
 
 def _uses(value: str, text: str) -> list[re.Match[str]]:

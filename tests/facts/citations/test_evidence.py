@@ -18,7 +18,7 @@ def test_it_stays_small_however_many_twins_there_are(repo):
     repo.commit({f"m{n}.py": function(f"f{n}") * 3 for n in range(100)} | {"a.py": function("a")})
     unique, common = (len(json.dumps(item.to_json())) for item in cite(repo, "a.py:2, a.py:3"))
     assert unique < 500
-    assert common < 2_500
+    assert common < 2_600
 
 
 def test_the_digest_ignores_layout_only(repo):
@@ -46,7 +46,7 @@ def test_every_damaged_field_is_refused(repo):
         {"lines": ["\ud800"]},
         {"lines": ["x" * 40_001]},
         {"end": 4},
-        {"twins": [[1, 1, ".."]] * 17},
+        {"twins": [[1, 1, "..", 1]] * 17},
     ],
 )
 def test_evidence_that_capture_cannot_make_is_refused(repo, damage):
@@ -66,8 +66,8 @@ def test_version_1_is_still_understood(repo):
         "lines": ["    client.timeout = 30"],
         "context": "O4Uust9fAAAA.SkkahWRcfTt3vNqVDPdDAAAA.Dits",
         "edges": 13736276,
-        "literal": False,
-        "twins": [[15439102, 8, "fTt3hWRcSkkavNqVO4Uust9fAAAA.DPdDAAAA.B3rW"]],
+        "strings": 0,
+        "twins": [[15439102, 8, "fTt3hWRcSkkavNqVO4Uust9fAAAA.DPdDAAAA.B3rW", 838]],
         "crowd": None,
         "crowd_paths": "",
     }

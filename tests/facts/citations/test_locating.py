@@ -82,6 +82,26 @@ def test_one_line_among_more_twins_than_are_kept(repo, edited, state):
     assert after(repo, {"a.py": old}, "a.py:103", {"a.py": new}) == (state, "a.py", 104, 104)
 
 
+def test_an_example_in_the_manual_does_not_descend_from_the_source(repo):
+    files = {"a.py": PAY, "README.md": "# Use\n    client.timeout = 30\n"}
+    prose = "".join(f"Step {n}.\n" for n in range(20))
+    change = {"a.py": None, "README.md": None, "docs/guide.md": "# Use\n" + PAY + prose}
+    assert after(repo, files, "a.py:3", change)[0] == "missing"
+
+
+def test_rare_text_is_followed_when_its_twin_is_accounted_for(repo):
+    moved = "def settle(client):\n    begin()\n    client.timeout = 30\n    finish()\n"
+    files = {"a.py": "def pay(client):\n    begin()\n    client.timeout = 30\n" + "    go()\n" * 8}
+    change = {"a.py": None, "x/c.py": moved}
+    assert after(repo, files | {"b.py": MAIL}, "a.py:3", change) == ("verified", "x/c.py", 3, 3)
+
+
+def test_equal_files_that_are_all_renamed(repo):
+    files = {"terms.rst": ONLY, "sdk/terms.rst": ONLY}
+    change = dict.fromkeys(files) | {"terms.txt": ONLY, "sdk/terms.txt": ONLY}
+    assert after(repo, files, "sdk/terms.rst:5", change) == ("verified", "sdk/terms.txt", 5, 5)
+
+
 def test_a_constant_moved_alone_to_another_file(repo):
     files = {"a.py": "import log\nTIMEOUT = 30\nrun()\n"}
     change = {"a.py": "import log\nfrom conf import *\nrun()\n", "conf.py": "TIMEOUT = 30\n"}

@@ -98,6 +98,15 @@ def test_reads_may_be_nested_and_abandoned(repo):
             assert next(tree.read_many(files)) == ("f0.txt", files["f0.txt"])
 
 
+def test_a_commit_is_listed_once_and_excluded_anew(repo):
+    commit = repo.commit({"a.py": "x\n", "key.pem": "y\n"})
+    assert GitTree(repo.path, commit).paths() == ["a.py", "key.pem"]
+    without_git = GitTree(repo.path, commit, lambda path: path == "key.pem", {"PATH": ""})
+    assert without_git.paths() == ["a.py"]
+    with pytest.raises(UnreadableTree, match="could not be run"):
+        without_git.read("a.py")
+
+
 def test_only_a_commit_id_is_taken(repo):
     with pytest.raises(ValueError, match="full commit id"):
         GitTree(repo.path, "--output=x")

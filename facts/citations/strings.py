@@ -1,0 +1,50 @@
+"""Which lines belong to a string of several lines, where white space is content and not layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .languages import BACKTICKS, CODE, RUST
+
+# A state has a bit for each of the file's long quotes that is open, or is this.
+SOMEWHERE = 4  # in or around a string whose ends cannot be told, so every line is taken to be in it
+
+_HERE_DOCUMENT = re.compile(r"""<<[<~-]?["']?([A-Z][A-Z_]*)\b""")
+_HAS_HERE_DOCUMENTS = re.compile(r"\.(rb|php|tf|sh|bash|pl)$", re.IGNORECASE)
+_NOT_RUST_QUOTES = re.compile(r"""^[ \t]*//.*|\\.|'"'""", re.MULTILINE)
+
+
+class Quoted(NamedTuple):
+    line: str
+    begins_inside: bool
+    ends_inside: bool
+
+
+def state_at(above: str, cited: Sequence[str], below: str, path: str) -> int:
+    """What `quoted` has to know about the rest of the file."""
+    if _HAS_HERE_DOCUMENTS.search(path) and _meets_here_document(above, cited):
+        return SOMEWHERE
+    if RUST.search(path):
+        counts = (_NOT_RUST_QUOTES.sub("", text).count('"') for text in (above, *cited))
+        return SOMEWHERE if any(count % 2 for count in counts) else 0
+    state = _toggled(above, path)
+    has_stray_quote = state ^ _toggled("\n".join([*cited, below]), path)
+    is_touched = state or any(_toggled(line, path) for line in cited)
+    return SOMEWHERE if has_stray_quote and is_touched else state
+
+
+def quoted(lines: Sequence[str], path: str, state: int) -> Iterator[Quoted]:
+    for line in lines:
+        before, state = state, state ^ _toggled(line, path)
+        yield Quoted(line, bool(before), bool(state))
+
+
+def _toggled(text: str, path: str) -> int:
+    quotes = ("`",) if BACKTICKS.search(path) else ('"""', "'''") if CODE.search(path) else ()
+    return sum(text.count(quote) % 2 << bit for bit, quote in enumerate(quotes))
+
+
+def _meets_here_document(above: str, cited: Sequence[str]) -> bool:
+    last = list(_HERE_DOCUMENT.finditer(above))[-1:]
+    is_open = any(not re.search(rf"\n[ \t]*{at[1]}\b", above[at.end() :]) for at in last)
+    return is_open or any(map(_HERE_DOCUMENT.search, cited[:-1]))

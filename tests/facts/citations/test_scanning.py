@@ -1,0 +1,62 @@
+"""In a large tree git narrows the files, which must not change an answer."""
+
+import pytest
+
+from facts.citations import Citation, GitTree, Location, State, WorkingTree, capture, locate
+
+from .helpers import cite, find, function
+
+PAY = "import log\n" + function("pay")
+FILLER = {f"lib/m{n}.py": f"n = {n}\n" for n in range(600)}
+
+
+@pytest.fixture
+def evidence(repo):
+    repo.commit(FILLER | {"a.py": PAY, "b:c.py": function("ship"), ".gitignore": "*.gen.py\n"})
+    return cite(repo, "a.py:4")
+
+
+def test_only_the_files_with_the_text_are_read(repo, evidence):
+    asked = set()
+    with GitTree(repo.path, repo.head, excluded=asked.add) as tree:
+        [captured] = capture(tree, [Citation("a.py", 4, 4)])
+    assert (len(captured.twins), asked) == (1, {"a.py", "b:c.py"})
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"設計.py": PAY}, ("verified", "設計.py")),
+        ({"new.py": PAY.replace("30", "60")}, ("changed", "new.py")),
+        ({"x/a.py": PAY.replace("timeout", "timeouk")}, ("changed", "x/a.py")),
+        ({}, ("missing", "a.py")),
+        ({"b:c.py": None}, ("missing", "a.py")),
+    ],
+)
+def test_code_is_followed_in_a_checkout_and_in_a_commit(repo, evidence, change, expected):
+    repo.write({"a.py": None} | change)
+    assert locate(WorkingTree(repo.path), evidence) == [Location(*expected, 4, 4)]
+    repo.commit({})
+    assert find(repo, evidence) == [(*expected, 4, 4)]
+
+
+def test_files_that_git_would_not_search(repo, evidence):
+    repo.write({"a.py": None, "a.gen.py": "n = 0\n"})
+    repo.git("add", "--force", "a.gen.py")
+    repo.git("update-index", "--assume-unchanged", "lib/m1.py")
+    for path in ("a.gen.py", "lib/m1.py"):
+        repo.write({"a.gen.py": "n = 0\n"} | {path: PAY})
+        assert locate(WorkingTree(repo.path), evidence) == [Location(State.verified, path, 4, 4)]
+
+
+def test_an_excluded_file_is_not_followed(repo, evidence):
+    repo.commit({"a.py": None, "private.py": PAY})
+    assert find(repo, evidence, excluded=lambda path: path == "private.py")[0][0] == "missing"
+
+
+def test_a_long_file_that_is_renamed_and_edited(repo):
+    old = "".join(f"step_{n}(client)\n" for n in range(200))
+    repo.commit({"a.py": old})
+    evidence = cite(repo, "a.py:100")
+    repo.commit({"a.py": None, "b.py": old.replace("99(client", "99(server")})
+    assert find(repo, evidence) == [("changed", "b.py", 100, 100)]
