@@ -15,7 +15,9 @@ def start_session(turn: Turn) -> None:
 
     ledger = turn.ledger
     is_echo = time.time() - ledger.restarted_at < ECHO_SECONDS
-    if turn.event.source in ("compact", "clear") and not is_echo:
+    # Copilot also drops the briefing when it resumes a session.
+    is_dropped = (turn.event.agent, turn.event.source) == ("copilot", "resume")
+    if (is_dropped or turn.event.source in ("compact", "clear")) and not is_echo:
         lose_context(turn)
         ledger.restarted_at = time.time()
     telling.brief(turn)
