@@ -15,8 +15,8 @@ from memoryportal.client.hooks.handlers import HANDLERS
 from memoryportal.client.hooks.turn import Turn
 from policies.errors import Invalid, Refusal
 
-# This leaves Python's own start inside 2 seconds.
-SECONDS = 1.5
+# This leaves Python's own start inside 2 seconds, also on a busy machine.
+SECONDS = 1.2
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
