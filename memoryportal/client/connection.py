@@ -48,7 +48,7 @@ class Connection:
         }
         self._headers = {name: value for name, value in headers.items() if value}
 
-    def get(self, path: str, **query: object) -> Json:
+    def get(self, path: str, /, **query: object) -> Json:
         given = {name: value for name, value in query.items() if value not in (None, "")}
         return self.send("GET", f"{path}?{urlencode(given)}" if given else path)
 
@@ -58,7 +58,7 @@ class Connection:
     def delete(self, path: str) -> Json:
         return self.send("DELETE", path)
 
-    def listing(self, path: str, **query: object) -> Iterator[Json]:
+    def listing(self, path: str, /, **query: object) -> Iterator[Json]:
         """The results of every page. Only the query of a `next` link is used, never its host."""
         while True:
             page = self.get(path, **query)
