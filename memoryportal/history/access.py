@@ -89,5 +89,5 @@ def with_levels(sessions: QuerySet[Session]) -> QuerySet[Session]:
 def no_such_session() -> Refusal:
     return NotFound(
         "No such session. It may have expired, be billed to another organization, or belong to a "
-        f"repository that you can no longer read. All yours are at {absolute('/settings/sessions')}."
+        f"repository that you can no longer read. See {absolute('/settings/sessions')}."
     )

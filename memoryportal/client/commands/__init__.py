@@ -46,6 +46,7 @@ COMMANDS = {
     "review": Command("check your change against the facts"),
     "context": Command("show what fills an agent's window here"),
     "preferences": Command("list or forget your own preferences"),
+    "session": Command("save, resume and search agent sessions"),
     "import": Command("import facts and preferences from a JSONL file", "importing"),
     "export": Command("write facts or your preferences as JSONL or Markdown"),
     "hook": Command("what an agent runs at its events"),

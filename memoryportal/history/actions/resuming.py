@@ -55,7 +55,7 @@ def disconnect_session(*, actor: Actor, id: str) -> Session:
 
 
 def _code(repository: Repository, asked: str, saved_on: str) -> Code:
-    """The checkpoint's own branch may be unpushed, or merged and gone. One that is asked for not."""
+    """A ref that is asked for must exist. The checkpoint's may be unpushed, or merged and gone."""
     try:
         return code_at(repository, asked or saved_on)
     except Invalid:

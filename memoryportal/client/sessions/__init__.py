@@ -1,0 +1,1 @@
+"""Saving and resuming agent sessions from this machine. No transcript is ever opened."""

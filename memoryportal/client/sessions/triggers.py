@@ -1,0 +1,89 @@
+"""What the hooks do about compactions. Scanning for secrets takes longer than a hook may, so they
+only start `uploading` as a process of its own. Every prompt comes here: keep the imports light.
+"""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from memoryportal.client import Json
+from memoryportal.client.files import replace_file, state_folder
+from memoryportal.client.hooks.turn import Turn
+from memoryportal.history.limits import SESSION_ID
+
+
+def copilot_sessions() -> Path:
+    home = os.environ.get("COPILOT_HOME")
+    return (Path(home).expanduser() if home else Path.home() / ".copilot") / "session-state"
+
+
+def checkpoint_files(session: Path) -> list[Path]:
+    with suppress(OSError):
+        files = (session / "checkpoints").iterdir()
+        shown = (file for file in files if file.name != "index.md" and file.name[0] != ".")
+        # By number, with whatever has none ahead of them, so that a new checkpoint comes last.
+        return sorted(shown, key=lambda file: (_number(file), file.name))
+    return []
+
+
+def handled_count(id: str) -> int:
+    """How many of a session's files the hooks are done with. So a deleted session stays deleted."""
+    with suppress(OSError, ValueError):
+        return int(_mark(id).read_text())
+    return 0
+
+
+def mark_handled(id: str, count: int) -> None:
+    replace_file(_mark(id), str(count).encode())
+
+
+def await_checkpoint(turn: Turn) -> None:
+    """Copilot has no event after a compaction, so the upload waits for the file."""
+    if turn.event.agent == "copilot":
+        _start(turn, {"wait_past": len(_files_of(turn))})
+
+
+def catch_up(turn: Turn) -> None:
+    """For a checkpoint that was written while the portal was out of reach."""
+    files = _files_of(turn) if turn.event.agent == "copilot" else []
+    if files and len(files) > handled_count(turn.event.session):
+        _start(turn, {})
+
+
+def pass_summary(turn: Turn) -> None:
+    # A subagent shares the session's id, but its summary is not the session's.
+    if (summary := turn.event.text("compact_summary")) and not turn.event.text("agent_id"):
+        _start(turn, {"summary": summary})
+
+
+def _files_of(turn: Turn) -> list[Path]:
+    id = turn.event.session
+    return checkpoint_files(copilot_sessions() / id) if SESSION_ID.fullmatch(id) else []
+
+
+def _number(file: Path) -> int:
+    start = file.name.partition("-")[0]
+    return int(start) if start.isdecimal() else 0
+
+
+def _mark(id: str) -> Path:
+    return state_folder() / "uploads" / id
+
+
+def _start(turn: Turn, job: Json) -> None:
+    import subprocess
+    import tempfile
+
+    event = turn.event
+    if not SESSION_ID.fullmatch(event.session):
+        return
+    job = job | {"id": event.session, "agent": event.agent, "cwd": str(event.cwd)}
+    # A file without a name, since a pipe would hold the hook until the reader had started.
+    with tempfile.TemporaryFile() as given:
+        given.write(json.dumps(job | {"repo": turn.repo}).encode())
+        given.seek(0)
+        command = [sys.executable, "-P", "-m", f"{__package__}.uploading"]
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(command, stdin=given, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -1,0 +1,84 @@
+"""The process that a hook leaves behind to upload a compaction summary, if its user wants that."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from memoryportal.client import Json
+from memoryportal.client.connection import Connection
+from memoryportal.client.credentials import current_login
+from memoryportal.client.files import replace_file, state_folder
+from memoryportal.client.sessions import triggers
+from memoryportal.client.terminal import plain
+from memoryportal.client.workspace import Workspace
+from policies.errors import Conflict, Forbidden, Refusal
+
+COMPACTION_SECONDS = 300
+POLL_SECONDS = 0.3
+
+
+def upload(job: Json) -> list[str]:
+    """Returns what went wrong, in words that quote no summary."""
+    portal = Connection(current_login(), agent=job["agent"], session=job["id"])
+    workspace = Workspace(portal, Path(job["cwd"]), job["repo"])
+    if "summary" not in job:
+        return _upload_files(workspace, job["id"], job.get("wait_past"))
+    if _is_wanted(portal):
+        # Imported late, here and below: for most users, the run ends with the question above.
+        from memoryportal.client.sessions import saving, summaries
+
+        summary = summaries.from_claude(job["summary"], time.time())
+        saving.save_summary(workspace, job["id"], summary, by_hook=True)
+    return []
+
+
+def _is_wanted(portal: Connection) -> bool:
+    return portal.get("/user/policy").get("upload_sessions") is True
+
+
+def _upload_files(workspace: Workspace, id: str, wait_past: int | None) -> list[str]:
+    folder, problems = triggers.copilot_sessions() / id, []
+    if wait_past is not None and _is_wanted(workspace.portal):
+        _wait_for_checkpoint(folder, wait_past)
+    count, handled = len(triggers.checkpoint_files(folder)), triggers.handled_count(id)
+    if count <= handled:
+        return []
+    if _is_wanted(workspace.portal):
+        from memoryportal.client.sessions.copilot import CopilotSession
+
+        session = CopilotSession(folder)
+        try:
+            session.upload(workspace, by_hook=True, after=handled)
+        except (Conflict, Forbidden) as refusal:
+            session.skip(folder, refusal.detail)
+        problems = [f"Skipped {one['file']}: {one['detail']}" for one in session.skipped]
+    # What was written while uploading was off is not sent once it is on.
+    triggers.mark_handled(id, count)
+    return problems
+
+
+def _wait_for_checkpoint(folder: Path, known: int) -> None:
+    from memoryportal.client.sessions.copilot import CopilotSession
+
+    deadline = time.monotonic() + COMPACTION_SECONDS
+    while time.monotonic() < deadline and folder.is_dir():
+        new = triggers.checkpoint_files(folder)[known:]
+        if new and new[-1].name in CopilotSession(folder).titles:
+            return
+        time.sleep(POLL_SECONDS)
+
+
+def main() -> None:
+    """Nobody sees this process, so its last trouble is kept in a file."""
+    try:
+        problems = upload(json.load(sys.stdin))
+    except Refusal as refusal:
+        problems = [refusal.detail]
+    if problems:
+        lines = (f"{time.strftime('%F %T')} {plain(problem)}\n" for problem in problems)
+        replace_file(state_folder() / "upload.log", "".join(lines).encode())
+
+
+if __name__ == "__main__":
+    main()
