@@ -13,7 +13,6 @@ from django.db.models import Model
 
 from audit.models import Event, Head, LogEntry
 from facts import states
-from facts.mirrors.reading import Code
 from facts.models import DailyCount, EvidenceSet, Memory, Mirror, Use
 from facts.shelves.versions import next_version
 from policies import roles
@@ -122,7 +121,7 @@ def add_facts(repositories: list[Repository], users: list[User]) -> None:
         one: {
             "repository_id": one.pk,
             "organization_id": one.organization_id,
-            "state_key": states.state_key(Code(one, None, heads[one.pk])),
+            "state_key": states.state_key(heads[one.pk]),
             "shelf_version": next_version(one),
         }
         for one in (shop, *repositories)

@@ -5,7 +5,7 @@ mem0 lives in an environment of its own, apart from the portal's dependencies:
     python -m venv /tmp/mem0-venv
     /tmp/mem0-venv/bin/pip install mem0ai==2.2.1 fastembed faiss-cpu
 
-`run_mem0` starts this file under that interpreter. It imports nothing of the portal.
+`Mem0` starts this file under that interpreter. It imports nothing of the portal.
 """
 
 import json
@@ -17,31 +17,32 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 STORES = ("qdrant", "faiss")
 _OWNER = "benchmark"
 _DIMENSIONS = 384
 
 
-def run_mem0(
-    python: Path, store: str, model: Path, texts: Sequence[str], queries: Sequence[str]
-) -> dict[str, Any]:
-    """Store each text, then run each query.
+class Mem0:
+    """One store, in a process of its own that answers calls until it is closed."""
 
-    The reply has `found` (for each query, positions in `texts` of the best five), `store_seconds`
-    and `search_seconds` (one for each call), and `bm25` (whether mem0's keyword search was on).
-    """
-    job = {"store": store, "model": str(model), "texts": texts, "queries": queries}
-    done = subprocess.run(
+    def __init__(self, python: Path, store: str, model: Path) -> None:
         # -P keeps this folder off the path, where its files would shadow other modules.
-        [python, "-P", __file__],
-        input=json.dumps(job),
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    reply: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
-    return reply
+        command = [str(python), "-P", __file__, store, str(model)]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+
+    def call(self, method: str, *arguments: object) -> tuple[Any, float]:
+        """A method of `_Worker`: its result, and its seconds as measured in that process."""
+        assert self._process.stdin and self._process.stdout
+        print(json.dumps([method, arguments]), file=self._process.stdin, flush=True)
+        result, seconds = json.loads(self._process.stdout.readline())
+        return result, seconds
+
+    def close(self) -> None:
+        self._process.communicate()
 
 
 def open_mem0(store: str, model: Path, home: Path) -> Any:
@@ -52,8 +53,6 @@ def open_mem0(store: str, model: Path, home: Path) -> Any:
         ORT_DISABLE_TELEMETRY="1",
         HF_HUB_DISABLE_TELEMETRY="1",
     )
-    from unittest.mock import patch
-
     from mem0 import Memory
 
     vectors = {"path": str(home / store), "embedding_model_dims": _DIMENSIONS}
@@ -91,23 +90,46 @@ def _with_settings(model: Path, name: str) -> Path:
     return model
 
 
-def _work(job: dict[str, Any], home: Path) -> dict[str, Any]:
-    memory = open_mem0(job["store"], Path(job["model"]), home)
-    positions, found, stores, searches = {}, [], [], []
-    for position, text in enumerate(job["texts"]):
-        start = time.perf_counter()
-        added = memory.add(text, user_id=_OWNER, infer=False)
-        stores.append(time.perf_counter() - start)
-        positions[added["results"][0]["id"]] = position
-    for query in job["queries"]:
-        start = time.perf_counter()
-        hits = memory.search(query, top_k=5, threshold=0, filters={"user_id": _OWNER})
-        searches.append(time.perf_counter() - start)
-        found.append([positions[hit["id"]] for hit in hits["results"]])
-    bm25 = bool(getattr(memory.vector_store, "_bm25_encoder", None))
-    return {"found": found, "store_seconds": stores, "search_seconds": searches, "bm25": bm25}
+class _Worker:
+    def __init__(self, memory: Any) -> None:
+        self.memory = memory
+
+    def store(self, text: str) -> None:
+        self.memory.add(text, user_id=_OWNER, infer=False)
+
+    def search(self, query: str) -> list[str]:
+        hits = self.memory.search(query, top_k=5, threshold=0, filters={"user_id": _OWNER})
+        return [hit["memory"] for hit in hits["results"]]
+
+    def has_bm25(self) -> bool:
+        return bool(getattr(self.memory.vector_store, "_bm25_encoder", None))
+
+    def fill(self, texts: Sequence[str], vectors_file: str) -> None:
+        """What storing each text would leave, quickly: vectors are given, and inserted at once."""
+        import numpy
+
+        vectors, memory = iter(numpy.load(vectors_file)), self.memory
+        with (
+            patch.object(memory.embedding_model, "embed", lambda *_: next(vectors).tolist()),
+            patch.object(memory.vector_store, "insert") as insert,
+            patch.object(memory.db, "add_history", lambda *args, **kwargs: None),
+        ):
+            for text in texts:
+                self.store(text)
+        calls = [call.kwargs for call in insert.call_args_list]
+        memory.vector_store.insert(**{key: [one[key][0] for one in calls] for key in calls[0]})
+
+
+def _serve(store: str, model: str) -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr
+    with tempfile.TemporaryDirectory() as home:
+        worker = _Worker(open_mem0(store, Path(model), Path(home)))
+        for line in sys.stdin:
+            method, arguments = json.loads(line)
+            start = time.perf_counter()
+            result = getattr(worker, method)(*arguments)
+            print(json.dumps([result, time.perf_counter() - start]), file=replies, flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(_work(json.load(sys.stdin), Path(scratch))))
+    _serve(*sys.argv[1:])

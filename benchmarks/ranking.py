@@ -5,13 +5,14 @@ python -m benchmarks.ranking [--mem0 /tmp/mem0-venv/bin/python] [--held-out]
 
 import argparse
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
 from benchmarks.labelled import Record, cited_paths, model_folder, records
-from benchmarks.peers import STORES, run_mem0
+from benchmarks.peers import STORES, Mem0
 from facts.ranking.documents import Document, document_text, memory_vectors
 from facts.ranking.embedding import Embedder
 from facts.ranking.index import Index
@@ -43,9 +44,12 @@ def mem0(facts: list[Record], queries: list[Record], python: Path) -> dict[str, 
     results = {}
     for store in STORES:
         for label, texts in (("", plain), (", paths", cited)):
-            reply = run_mem0(python, store, model_folder(), texts, [q["query"] for q in queries])
-            name = f"mem0 {store}{', BM25' if reply['bm25'] else ''}{label}"
-            results[name] = [[facts[at]["id"] for at in hits] for hits in reply["found"]]
+            with closing(Mem0(python, store, model_folder())) as peer:
+                for text in texts:
+                    peer.call("store", text)
+                found = [peer.call("search", query["query"])[0] for query in queries]
+                name = f"mem0 {store}{', BM25' if peer.call('has_bm25')[0] else ''}{label}"
+            results[name] = [[facts[texts.index(hit)]["id"] for hit in hits] for hits in found]
     return results
 
 

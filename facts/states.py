@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from audit.chain import audited
 from facts.citations import State
-from facts.mirrors.reading import Code, code_at
+from facts.mirrors.reading import code_at
 from facts.models import Memory
 from facts.presenting import Checked, checked
 from facts.shelves.versions import next_version
@@ -16,15 +16,15 @@ STATES = [*(state.value for state in State), EXCLUDED]
 CHECKED_AT_ONCE = 2_000
 
 
-def state_key(code: Code) -> str:
+def state_key(commit: str | None, excluded_paths: tuple[str, ...] = ()) -> str:
     """A stored state is current while its key equals this."""
-    return f"{code.commit or ''}:{keys.digest(repr(code.excluded_paths))[:16]}"
+    return f"{commit or ''}:{keys.digest(repr(excluded_paths))[:16]}"
 
 
 def refresh_states(repository: Repository) -> int:
     """Check the facts whose state is out of date. Returns how many."""
     code = code_at(repository)
-    key, count, last = state_key(code), 0, 0
+    key, count, last = state_key(code.commit, code.excluded_paths), 0, 0
     stale = repository.facts.exclude(state_key=key).order_by("pk")
     while batch := list(stale.filter(pk__gt=last)[:CHECKED_AT_ONCE]):
         _save(repository, key, checked(code, batch))

@@ -1,6 +1,6 @@
 """The policy as pure functions: the admin enables, and each lower level can only narrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from policies.vocabulary import DEFAULT_RETENTION_DAYS, Kind, Mode, Review, Surface
@@ -71,8 +71,11 @@ def is_enabled(chain: Chain) -> bool:
 
 
 def retention_days(chain: Chain) -> int:
-    chosen = (policy.retention_days for policy in chain if policy.retention_days)
-    return min(chosen, default=DEFAULT_RETENTION_DAYS)
+    return shortest(policy.retention_days for policy in chain)
+
+
+def shortest(retentions: Iterable[int | None]) -> int:
+    return min(filter(None, retentions), default=DEFAULT_RETENTION_DAYS)
 
 
 def excluded_paths(chain: Chain) -> tuple[str, ...]:

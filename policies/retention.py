@@ -1,18 +1,10 @@
 """How long an unused row is kept, for any model with a `last_used_at` and an organization."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import (
-    DateTimeField,
-    DurationField,
-    ExpressionWrapper,
-    F,
-    IntegerField,
-    Q,
-    Value,
-)
+from django.db.models import BooleanField, DateTimeField, F, Func, IntegerField, Q, Value
 from django.db.models.functions import Coalesce, Least
-from django.db.models.lookups import LessThanOrEqual
 from django.utils import timezone
 
 from policies import resolve
@@ -20,8 +12,29 @@ from policies.models import Organization
 from policies.vocabulary import DEFAULT_RETENTION_DAYS, MAX_RETENTION_DAYS
 
 
+class HasRunOut(Func):
+    """Whether a column's time plus some days is at or before an end.
+
+    Django's own date arithmetic calls into Python for every row on SQLite.
+    """
+
+    output_field = BooleanField()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **context: Any) -> Any:
+        parts = [compiler.compile(one) for one in self.get_source_expressions()]
+        start, days, end = (sql for sql, _ in parts)
+        if connection.vendor == "sqlite":
+            # Times are text there, and `datetime` would drop the fraction of the second.
+            later = f"datetime(substr({start}, 1, 19), {days} || ' days') || substr({start}, 20)"
+            sql = f"({later} <= {end})"
+        else:
+            sql = f"({start} + {days} * INTERVAL '24 hours' <= {end})"
+        return sql, tuple(value for _, values in parts for value in values)
+
+
 def days_kept(organization: Organization | None) -> int:
-    return resolve.retention_days(organization.chain if organization else ())
+    tenants = (organization.enterprise, organization) if organization else ()
+    return resolve.shortest(tenant.retention_days for tenant in tenants if tenant)
 
 
 def overdue(organization: str, *, in_days: int = 0) -> Q:
@@ -31,7 +44,5 @@ def overdue(organization: str, *, in_days: int = 0) -> Q:
         Coalesce(F(f"{organization}__enterprise__retention_days"), MAX_RETENTION_DAYS),
         output_field=IntegerField(),
     )
-    kept = ExpressionWrapper(days * Value(timedelta(days=1)), DurationField())
     then = Value(timezone.now() + timedelta(days=in_days), DateTimeField())
-    # `last_used_at__lte=` would make the joins inner, and lose every row without an enterprise.
-    return Q(LessThanOrEqual(F("last_used_at"), then - kept))
+    return Q(HasRunOut(F("last_used_at"), days, then))

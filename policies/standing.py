@@ -1,6 +1,7 @@
 """Where an actor stands with memory right now: `resolve()` together with guardian's grant."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from policies import roles
 from policies.actors import Actor
@@ -37,14 +38,17 @@ class Standing:
             return self.seats[0]
         return next((seat for seat in self.seats if seat.pk == self.user.billing_entity_id), None)
 
-    def verdict(self, kind: str, *, write: bool = False) -> Verdict:
-        situation = Situation(
+    @cached_property
+    def situation(self) -> Situation:
+        return Situation(
             self.user.policy,
             tuple(seat.chain for seat in self.seats),
             self.billing_entity.slug if self.billing_entity else None,
             self.repository.chain if self.repository else (),
         )
-        verdict = resolve(situation, kind, self.surface, write=write)
+
+    def verdict(self, kind: str, *, write: bool = False) -> Verdict:
+        verdict = resolve(self.situation, kind, self.surface, write=write)
         return (self._lacking_grant(kind) or verdict) if verdict.allowed else verdict
 
     def require(self, kind: str, *, write: bool = False) -> None:

@@ -29,8 +29,8 @@ class Cast:
     rival: Organization
 
 
-def person(name, **flags):
-    return accounts.create_user(actor=SYSTEM, username=name, password=PASSWORD, **flags)
+def person(name, password=PASSWORD, **flags):
+    return accounts.create_user(actor=SYSTEM, username=name, password=password, **flags)
 
 
 def join(level, user, role="member"):

@@ -4,6 +4,7 @@ from audit.chain import audited
 from facts import tallies
 from facts.actions import steps
 from facts.models import Memory, MemoryKind, Metric
+from policies.actions import devices
 from policies.actors import SYSTEM
 from policies.erasure import scrub_after_commit
 from policies.events import log_event
@@ -13,6 +14,7 @@ from policies.holdings import holdings
 def expire_everything() -> dict[str, int]:
     """The sweep: every kind that an app has registered. Returns how many of each went."""
     counts = {holding.name: holding.expire() for holding in holdings()}
+    devices.forget_expired()
     # Also makes up for an earlier deletion whose WAL a reader kept from being emptied.
     scrub_after_commit()
     return counts

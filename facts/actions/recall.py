@@ -24,7 +24,7 @@ from policies.standing import Standing
 from policies.vocabulary import Kind, Right, Surface
 
 # Candidates loaded beyond what the budget or the limit can take, in case some fail their check.
-SPARE = 8
+SPARE = 3
 LARGEST_BATCH = 2_000
 
 

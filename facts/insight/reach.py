@@ -56,7 +56,7 @@ class Place:
 
     @property
     def state_key(self) -> str:
-        return states.state_key(self)  # type: ignore[arg-type]
+        return states.state_key(self.commit, self.excluded_paths)
 
 
 @dataclass(frozen=True)

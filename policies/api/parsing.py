@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import IO, Any
 
 from rest_framework import serializers
@@ -57,20 +58,25 @@ class Input(serializers.Serializer[Any]):
     def read(cls, data: object) -> dict[str, Any]:
         if not isinstance(data, Mapping):
             raise Invalid("The body must be a JSON object.")
-        serializer = cls(data=data)
+        serializer = _instance(cls)
         unknown = data.keys() - serializer.fields.keys()
         if unknown and cls.refuses_unknown_fields:
             field = ascii(min(unknown))[1:-1][:50]
             offered = ", ".join(serializer.fields)
             raise Invalid(f"{field}: there is no such field. Use {offered}.", field=field)
         try:
-            is_valid = serializer.is_valid()
+            return dict(serializer.run_validation(data))
         except RecursionError:
             raise Invalid("The body is nested too deeply. Send the documented fields.") from None
-        if not is_valid:
-            field, problems = next(iter(serializer.errors.items()))
-            raise Invalid(f"{field}: {_first_message(problems)}", field=field)
-        return dict(serializer.validated_data)
+        except serializers.ValidationError as error:
+            field, problems = next(iter(serializers.as_serializer_error(error).items()))
+            raise Invalid(f"{field}: {_first_message(problems)}", field=field) from None
+
+
+@cache
+def _instance(kind: type[Input]) -> Input:
+    """Building the fields costs more than validating with them, and validating keeps no state."""
+    return kind()
 
 
 def _first_message(problems: Any) -> str:

@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from facts import states
-from facts.mirrors.reading import Code
 from facts.models import DailyCount, Memory, Mirror, Use
 from facts.shelves.versions import next_version
+from policies import resolve
 from policies.actions import levels
 from policies.actors import Actor
 from policies.models import Repository
@@ -21,7 +21,7 @@ def fact(repository, subject, *, unused_for=0, path="app.py", **fields):
     usual = {
         "fact": f"The text about {subject}.",
         "state": "unchecked",
-        "state_key": states.state_key(Code(repository, None, head)),
+        "state_key": states.state_key(head, resolve.excluded_paths(repository.chain)),
         "last_used_at": timezone.now() - timedelta(days=unused_for),
         "citations": [{"path": path, "start": 1, "end": 1}],
         "paths": path,

@@ -2,7 +2,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from facts import states
-from facts.mirrors.reading import Code
 from facts.models import DailyCount, Memory, Mirror
 from policies.actions import levels
 from policies.actors import Actor
@@ -27,7 +26,7 @@ def grow(cast, numbers):
         "organization": cast.acme,
         "author": cast.writer,
         "last_used_at": original.last_used_at,
-        "state_key": states.state_key(Code(original.repository, None, None)),
+        "state_key": states.state_key(None),
     }
     Memory.objects.bulk_create(
         Memory(repository=home, status=status, **usual)

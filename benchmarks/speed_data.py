@@ -1,0 +1,118 @@
+"""A portal with one repository for each size, filled by bulk inserts. Needs Django set up."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.labelled import records
+from facts import semantics
+from facts.actions.repositories import add_repository, sync_mirror
+from facts.citations import Citation, capture
+from facts.mirrors.reading import code_at
+from facts.models import Embedding, EvidenceSet, Memory
+from facts.ranking.documents import memory_vectors
+from facts.shelves.versions import next_version
+from facts.sightings import place_json
+from policies.actions import accounts, levels, policy, tokens
+from policies.actors import SYSTEM, Actor
+from policies.models import Repository
+from tests.repos import Repo
+
+FILES, LINES = 300, 110
+AREAS = ["billing", "search", "login", "export", "catalog", "mobile", "admin", "reports"]
+PARTS = ["service", "worker", "client", "gateway", "library", "dashboard", "pipeline", "adapter"]
+REGIONS = ["eu", "us", "apac", "staging"]
+BASES = records("facts")
+PLACES = [" ".join(words) for words in product(REGIONS, AREAS, PARTS)]
+
+
+def fact(number: int) -> dict[str, str]:
+    """A model-labelled fact, said of one of 256 made-up components. It cites a line of its own."""
+    base, place = BASES[number % len(BASES)], PLACES[number // len(BASES) % len(PLACES)]
+    citation = f"src/part_{number % FILES}.py:{number // FILES % LINES + 1}"
+    return {
+        "subject": base["subject"],
+        "fact": f"In the {place}: {base['fact']}",
+        "citations": citation,
+    }
+
+
+def make_code(folder: Path) -> Repo:
+    def source(file: int) -> str:
+        return "".join(f"SETTING_{file}_{line} = load({file}, {line})\n" for line in range(LINES))
+
+    repo = Repo(folder)
+    repo.commit({f"src/part_{file}.py": source(file) for file in range(FILES)})
+    return repo
+
+
+def make_portal(code: Repo, sizes: Sequence[int], clients: int) -> tuple[list[str], np.ndarray]:
+    """Returns a token for each client, and the vector of each fact's sentence."""
+    owner = Actor(accounts.create_user(actor=SYSTEM, username="owner", operator=True))
+    acme = levels.create_organization(actor=owner, slug="acme")
+    policy.update_policy(actor=owner, level=acme, changes={"memory": "enabled"})
+    embedder = _Remembering()
+    drafts = [fact(number) for number in range(max(sizes))]
+    paths = [draft["citations"].partition(":")[0] for draft in drafts]
+    vectors = np.stack(
+        [
+            memory_vectors(embedder, draft["subject"], draft["fact"], [path])  # type: ignore[arg-type]
+            for draft, path in zip(drafts, paths, strict=True)
+        ]
+    )
+    for size in sizes:
+        repository = add_repository(
+            actor=owner, organization=acme, name=str(size), clone_url=str(code.path)
+        )
+        sync_mirror(actor=owner, repository=repository)
+        _insert(repository, drafts[:size], vectors[:size])
+    keys = [
+        tokens.create_token(actor=owner, user=owner.user, surface="cli")[1] for _ in range(clients)
+    ]
+    return keys, vectors[:, 1]
+
+
+def _insert(repository: Repository, drafts: list[dict[str, str]], vectors: np.ndarray) -> None:
+    cited = [draft["citations"].split(":") for draft in drafts]
+    places = [Citation(path, int(line), int(line)) for path, line in cited]
+    with code_at(repository).tree() as tree:
+        assert tree
+        evidence = capture(tree, places)
+    home = {"repository": repository, "organization": repository.organization}
+    version = next_version(repository)
+    facts = Memory.objects.bulk_create(
+        Memory(
+            kind="fact",
+            subject=draft["subject"],
+            fact=draft["fact"],
+            text_key=str(number),
+            citations=[place_json(place)],
+            paths=place.path,
+            shelf_version=version,
+            **home,
+        )
+        for number, (draft, place) in enumerate(zip(drafts, places, strict=True))
+    )
+    EvidenceSet.objects.bulk_create(
+        EvidenceSet(memory=one, items=[item.to_json()], captured_by="server")
+        for one, item in zip(facts, evidence, strict=True)
+    )
+    Embedding.objects.bulk_create(
+        Embedding(memory=one, model=semantics.model_key(), vectors=rows.astype("<f2").tobytes())
+        for one, rows in zip(facts, vectors, strict=True)
+    )
+
+
+class _Remembering:
+    """The model, asked once for each distinct text."""
+
+    def __init__(self) -> None:
+        model = semantics.embedder()
+        assert model
+        self._vector = cache(lambda text: model.embed([text])[0])
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return np.stack([self._vector(text) for text in texts])
