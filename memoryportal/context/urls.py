@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, path
 
 from memoryportal.context import views
 from memoryportal.context.api import Breakdown, IndexStatus, InstructionAdvice, Search
+from memoryportal.context.spaces import urls as spaces
 from policies.views.navigation import Item, register
 from policies.vocabulary import Right
 
@@ -15,9 +16,11 @@ api: list[URLPattern | URLResolver] = [
     path(f"{REPO}/context/advice", InstructionAdvice.as_view()),
     path(f"{REPO}/index", IndexStatus.as_view()),
     path(f"{REPO}/search", Search.as_view()),
+    *spaces.api,
 ]
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path(f"{REPO}/context", views.BreakdownPage.as_view()),
     path(f"{REPO}/search", views.SearchPage.as_view()),
+    *spaces.urlpatterns,
 ]

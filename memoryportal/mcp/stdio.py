@@ -12,7 +12,10 @@ from mcp.server.stdio import stdio_server
 from memoryportal.client import Json, recalling, reviewing, storing
 from memoryportal.client.connection import Connection
 from memoryportal.client.credentials import current_login
+from memoryportal.client.sessions import tools as sessions
 from memoryportal.client.workspace import Workspace, surrounding_session
+from memoryportal.context.spaces import tools as spaces
+from memoryportal.history.tools import RESUME, SAVE
 from memoryportal.mcp import tools
 from memoryportal.mcp.serving import Context, create_server
 from memoryportal.mcp.tools import Tool
@@ -44,6 +47,10 @@ LOCAL_TOOLS = [
     LocalTool(tools.STORE, _store),
     LocalTool(tools.VOTE, storing.vote),
     LocalTool(tools.REVIEW, _review),
+    LocalTool(SAVE, sessions.save, is_conditional=True),
+    LocalTool(RESUME, sessions.resume, is_conditional=True),
+    LocalTool(spaces.LIST, spaces.list_locally, is_conditional=True),
+    LocalTool(spaces.ASK, spaces.ask_locally, is_conditional=True),
 ]
 
 

@@ -1,0 +1,1 @@
+"""Spaces: named collections of sources for one project, which agents list and ask."""

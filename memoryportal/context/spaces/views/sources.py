@@ -1,0 +1,104 @@
+"""Adding, reading, editing and removing a space's sources."""
+
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.forms import BaseForm
+from django.http import HttpResponse
+
+from memoryportal.context.models.spaces import SourceKind, SpaceRight
+from memoryportal.context.spaces import access
+from memoryportal.context.spaces.actions import sources
+from memoryportal.context.spaces.drafts import read_upload
+from memoryportal.context.spaces.views.base import TEMPLATES, SpacePage
+from memoryportal.context.spaces.views.forms import CodeForm, LinkForm, NoteForm, UploadForm
+from policies.access import repositories
+from policies.errors import NotFound
+from policies.views.base import ConfirmPage, FormsPage, Question
+
+HEADINGS = {
+    "code": "Add a repository, folder or file",
+    "note": "Add a note",
+    "upload": "Upload a file",
+    "link": "Add an issue or pull request",
+}
+TEXT_FORMS: dict[str, type[BaseForm]] = {"note": NoteForm, "link": LinkForm, "upload": UploadForm}
+
+
+class AddSource(FormsPage, SpacePage):
+    right = SpaceRight.EDIT
+    template_name = f"{TEMPLATES}/add.html"
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.kind = self.kwargs["kind"]
+        if self.kind not in HEADINGS:
+            raise NotFound("There is no such kind of source.")
+
+    def post_add(self) -> HttpResponse:
+        act: Any = {"code": self._add_code, "upload": self._upload}.get(self.kind, self._add_text)
+        return self.submit(self._form(self.request.POST, self.request.FILES), act)
+
+    def _add_code(self, **place: Any) -> HttpResponse:
+        sources.add_code(actor=self.actor, space=self.space, **place)
+        return self.done("The source is added, and follows its branch.", self.url())
+
+    def _upload(self, file: UploadedFile) -> HttpResponse:
+        return self._add_text(title=file.name or "", text=read_upload(file.file))
+
+    def _add_text(self, **values: str) -> HttpResponse:
+        sources.add_text(actor=self.actor, space=self.space, kind=self.kind, **values)
+        return self.done(f"The {self.kind} is added.", self.url())
+
+    def _form(self, *posted: Any) -> BaseForm:
+        if self.kind in TEXT_FORMS:
+            return TEXT_FORMS[self.kind](*posted)
+        readable = repositories(self.actor).order_by("organization__slug", "name")
+        host = self.space.organization
+        return CodeForm(readable.filter(organization=host) if host else readable, *posted)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        own = {"form": self._form(), "heading": HEADINGS[self.kind]}
+        return super().get_context_data(**own | context)
+
+
+class SourcePage(SpacePage):
+    def prepare(self) -> None:
+        super().prepare()
+        self.source = access.get_source(self.actor, self.space, self.kwargs["source"])
+
+
+class OneSource(FormsPage, SourcePage):
+    template_name = f"{TEMPLATES}/source.html"
+
+    def prepare(self) -> None:
+        super().prepare()
+        if self.source.is_code:
+            raise NotFound("This source has no text of its own. Ask the space to read it.")
+        self.form_class = LinkForm if self.source.kind == SourceKind.LINK else NoteForm
+
+    def post_update(self) -> HttpResponse:
+        access.get_space(self.actor, self.space.pk, SpaceRight.EDIT)
+        return self.submit(self.form_class(self.request.POST), self._update)
+
+    def _update(self, **values: str) -> HttpResponse:
+        sources.update_text(actor=self.actor, space=self.space, source=self.source, **values)
+        return self.done("The source is saved.", self.url())
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        initial = {field: getattr(self.source, field) for field in self.form_class.base_fields}
+        own = {"source": self.source, "form": self.form_class(initial=initial)}
+        return super().get_context_data(**own | context)
+
+
+class RemoveSource(ConfirmPage, SourcePage):
+    right = SpaceRight.EDIT
+
+    def question(self) -> Question:
+        is_code = self.source.is_code
+        text = "The repository stays as it is." if is_code else "Its text is deleted for good."
+        return Question("Remove this source?", text, "Remove", self.url(), items=[self.source])
+
+    def perform(self) -> HttpResponse:
+        sources.remove_source(actor=self.actor, space=self.space, source=self.source)
+        return self.done("The source is removed.", self.url())
