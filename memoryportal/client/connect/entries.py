@@ -27,6 +27,7 @@ HOOKS = {
         ("SessionStart", "session-start", ""),
         ("UserPromptSubmit", "prompt", ""),
         ("PostToolUse", "post-tool", "Edit|MultiEdit|Write|NotebookEdit"),
+        ("PostCompact", "post-compact", ""),
     ],
     "codex": [
         ("SessionStart", "session-start", ""),

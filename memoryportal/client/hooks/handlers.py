@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from memoryportal.client.hooks.ledger import sweep
 from memoryportal.client.hooks.turn import Turn
+from memoryportal.client.sessions import triggers
 
 # Two configurations fire the same event within this time.
 ECHO_SECONDS = 5
@@ -52,7 +53,8 @@ def lose_context(turn: Turn) -> None:
 
 HANDLERS: dict[str, Sequence[Callable[[Turn], None]]] = {
     "session-start": [start_session],
-    "prompt": [answer_prompt],
+    "prompt": [triggers.catch_up, answer_prompt],
     "post-tool": [follow_tool],
-    "pre-compact": [lose_context],
+    "pre-compact": [lose_context, triggers.await_checkpoint],
+    "post-compact": [triggers.pass_summary],
 }

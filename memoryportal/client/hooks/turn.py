@@ -16,7 +16,7 @@ MAX_BYTES = 8_900
 
 class Turn:
     def __init__(self, event: Event, repo: str = "") -> None:
-        self.event, self._repo = event, repo
+        self.event, self.repo = event, repo
         # A subagent shares the session's id, but not its context.
         self.ledger = Ledger(event.session and event.session + event.text("agent_id"))
         self.parts: list[str] = []
@@ -31,7 +31,7 @@ class Turn:
         from memoryportal.client.workspace import Workspace
 
         portal = Connection(current_login(), agent=self.event.agent, session=self.event.session)
-        return Workspace(portal, self.event.cwd, self._repo)
+        return Workspace(portal, self.event.cwd, self.repo)
 
     @property
     def room(self) -> int:

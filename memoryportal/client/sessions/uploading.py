@@ -38,24 +38,26 @@ def _is_wanted(portal: Connection) -> bool:
 
 
 def _upload_files(workspace: Workspace, id: str, wait_past: int | None) -> list[str]:
-    folder, problems = triggers.copilot_sessions() / id, []
-    if wait_past is not None and _is_wanted(workspace.portal):
-        _wait_for_checkpoint(folder, wait_past)
-    count, handled = len(triggers.checkpoint_files(folder)), triggers.handled_count(id)
-    if count <= handled:
+    folder, handled = triggers.copilot_sessions() / id, triggers.handled_count(id)
+    if not _is_wanted(workspace.portal):
+        # What is written while uploading is off is not sent once it is on.
+        written = len(triggers.checkpoint_files(folder)) if wait_past is None else wait_past + 1
+        triggers.mark_handled(id, written)
         return []
-    if _is_wanted(workspace.portal):
-        from memoryportal.client.sessions.copilot import CopilotSession
+    from memoryportal.client.sessions.copilot import CopilotSession
 
-        session = CopilotSession(folder)
-        try:
+    if wait_past is not None:
+        handled = min(handled, wait_past)
+        _wait_for_checkpoint(folder, wait_past)
+    count, session = len(triggers.checkpoint_files(folder)), CopilotSession(folder)
+    try:
+        # Asked again, since the wait may have been long.
+        if _is_wanted(workspace.portal):
             session.upload(workspace, by_hook=True, after=handled)
-        except (Conflict, Forbidden) as refusal:
-            session.skip(folder, refusal.detail)
-        problems = [f"Skipped {one['file']}: {one['detail']}" for one in session.skipped]
-    # What was written while uploading was off is not sent once it is on.
+    except (Conflict, Forbidden) as refusal:
+        session.skip(folder, refusal.detail)
     triggers.mark_handled(id, count)
-    return problems
+    return [f"Skipped {one['file']}: {one['detail']}" for one in session.skipped]
 
 
 def _wait_for_checkpoint(folder: Path, known: int) -> None:
