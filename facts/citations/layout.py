@@ -32,7 +32,6 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_COMMENT_LINE = re.compile(r"(#:?|//[/!]?|\*(?= )) *(?=\S)")
 _SPACING = re.compile(r"""("[^"]*"|(?<!\w)'[^']*')|\s+""")
 _ALIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|(?<=\w)\s+(?=\w))|\s+""")
 # In Rust these open neither a comment nor a string: an attribute, a lifetime.
@@ -123,7 +122,7 @@ def _statements(lines: Sequence[str], path: str) -> Iterator[_Line]:
     current, depth, is_open = _Line(0, []), 0, False
     # Outside Python braces hold statements, so only the other brackets make a break meaningless.
     opening, closing = (_OPENERS, _CLOSERS) if PYTHON.search(path) else ({"(", "["}, {")", "]"})
-    for line in _unflowed(lines):
+    for line in filter(lambda line: line.strip(_SPACE), lines):
         tokens = _tokens(_RUST_MARKS.sub(_disarm, line) if RUST.search(path) else line)
         if is_open and _continues(current.tokens[-1][1], tokens, depth, path):
             _join(current.tokens, tokens, path)
@@ -140,21 +139,6 @@ def _statements(lines: Sequence[str], path: str) -> Iterator[_Line]:
 
 def _disarm(mark: re.Match[str]) -> str:
     return "§" if mark[0] == "#" else "¶"
-
-
-def _unflowed(lines: Sequence[str]) -> list[str]:
-    """The lines that are not blank, with each paragraph of comment on one line."""
-    joined: list[str] = []
-    previous = None
-    for line in filter(lambda line: line.strip(_SPACE + "\n"), lines):
-        text = line.strip(_SPACE)
-        comment = _COMMENT_LINE.match(text)
-        if comment and comment[1] == previous:
-            joined[-1] += " " + text[comment.end() :]
-        else:
-            joined.append(line)
-        previous = comment[1] if comment else None
-    return joined
 
 
 def _continues(last: str, line: list[tuple[str, str]], depth: int, path: str) -> bool:

@@ -2,8 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice, takewhile
-from operator import not_
+from itertools import islice
 from typing import NamedTuple
 
 from .evidence import Evidence
@@ -73,16 +72,13 @@ def _reads_the_same(lines: list[str], evidence: Evidence) -> bool:
 def _rewrapped(source: Source, evidence: Evidence) -> Iterator[tuple[Span, bool]]:
     """Rows that hold the cited text with other line breaks, and whether they hold only that."""
     text, offsets = source.flow
-    parts = list(map(skeleton, evidence.keys))
-    wanted = b"".join(parts)
-    # Lines such as `/**` and `*/` leave nothing to search for.
-    lead, trail = (len(list(takewhile(not_, some))) for some in (parts, reversed(parts)))
+    wanted = b"".join(map(skeleton, evidence.keys))
     begin = text.find(wanted) if wanted else -1
     while begin >= 0:
         end = begin + len(wanted)
         span = Span(bisect_right(offsets, begin) - 1, bisect_left(offsets, end))
         if (offsets[span.first], offsets[span.stop]) == (begin, end):
-            yield Span(max(span.first - lead, 0), min(span.stop + trail, len(source.keys))), True
+            yield span, True
         elif source.edges(begin, end) == evidence.edges and _contains(source, span, evidence):
             yield span, False
         begin = text.find(wanted, end)

@@ -55,8 +55,8 @@ def line_hashes(keys: Sequence[bytes]) -> Hashes:
 
 
 def skeleton(key: bytes) -> bytes:
-    """A squeezed line without what re-wrapping adds: comment markers, commas, backslashes."""
-    return key.translate(None, b"#/*,\\")
+    """A squeezed line without the commas and backslashes that re-wrapping adds."""
+    return key.translate(None, b",\\")
 
 
 class Context(NamedTuple):

@@ -41,6 +41,8 @@ def quoted(lines: Sequence[str], path: str, state: int) -> Iterator[Quoted]:
 
 def _toggled(text: str, path: str) -> int:
     quotes = ("`",) if BACKTICKS.search(path) else ('"""', "'''") if CODE.search(path) else ()
+    # Neither an escaped backtick nor the fence of an example in a comment opens a string.
+    text = text.replace("\\`", "").replace("```", "")
     return sum(text.count(quote) % 2 << bit for bit, quote in enumerate(quotes))
 
 

@@ -11,7 +11,6 @@ LAYOUT = [
     ("a.py", "x = (1,)\n", "x = (\n    1,\n)\n"),
     ("a.py", "x = [a for a in b if a]\n", "x = [\n    a\n    for a in b\n    if a\n]\n"),
     ("a.py", "x = a + b\n", "x = a \\\n    + b\n"),
-    ("a.py", "# one two three\n# four\n", "# one two\n# three four\n"),
     ("a.js", "items.map(f).join()\n", "items\n  .map(f)\n  .join()\n"),
     ("a.ts", "const a = { b: 1, c: 2 };\n", "const a = {\n  b: 1,\n  c: 2,\n};\n"),
     ("a.go", "if x {\ngo()\n}\n", "if x {\n\tgo()\n}\n"),
@@ -26,7 +25,7 @@ LAYOUT = [
     ("a.py", "x = {k: v for k in a}\n", "x = {\n    k: v\n    for k in a\n}\n"),
     ("a.py", 'def f(a):\n  """One\n  two"""\n', 'def f(\n    a,\n):\n    """One\n    two"""\n'),
     ("a.js", "a = ok ? one : two;\n", "a = ok\n  ? one\n  : two;\n"),
-    ("a.js", "/**\n * one two\n * three\n */\n", "/**\n * one\n * two three\n */\n"),
+    ("a.ts", "/**\n```\nuse()\n```\n*/\n", "\t/**\n\t```\n\tuse()\n\t```\n\t*/\n"),
     ("a.tsx", '<A b="1" c={d} />\n', '<A\n  b="1"\n  c={d}\n/>\n'),
     ("a.go", "func F(a int, b string) {\n", "func F(\n\ta int,\n\tb string,\n) {\n"),
     ("a.rs", "fn f<'a>(a: &'a A, b: &'a B) {\n", "fn f<'a>(\n    a: &'a A,\n    b: &'a B,\n) {\n"),
@@ -34,6 +33,7 @@ LAYOUT = [
     ("a.rs", "let v = vec![1];\n", "let v = vec![\n    1,\n];\n"),
 ]
 EDITS = [
+    ("a.py", "# one two three\n# four\n", "# one two\n# three four\n"),
     ("a.c", '#define A "a b"\n', '#define A "a  b"\n'),
     ("a.py", 'x = a // f("a b")\n', 'x = a // f("a  b")\n'),
     ("a.rs", 'let s = "one\ntwo";\n', 'let s = "one two";\n'),
