@@ -24,7 +24,7 @@ BUILD = f"{__name__}.build_next"
 def build_next() -> int:
     """One turn for the index that has waited longest. Returns how many files it read."""
     repository = _next_due()
-    index = repository and _claim(repository)
+    index = _claim(repository) if repository else None
     if repository is None or index is None:
         return 0
     count = 0

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from facts.delivery import text
 from facts.delivery.checking import Json
+from memoryportal.client.workspace import Workspace
 from memoryportal.mcp.tools import INTEGER, REPO, STRING, Tool
 
 # Fewer than over REST, since each is paid for in context.
 TOOL_LIMIT = 5
+ADDRESSED_QUERY_LENGTH = 800
 
 
 def render_search(reply: Json) -> str:
@@ -27,10 +29,18 @@ def _numbered(result: Json) -> Iterator[str]:
 
 SEARCH = Tool(
     "search_code",
-    "Find code on the default branch by meaning and keyword.",
+    "Search the default branch by meaning and keyword.",
     {"repo": REPO, "query": STRING, "limit": INTEGER},
     render_search,
     required=("repo", "query"),
     replies=("results",),
     read_only=True,
 )
+
+
+def search_locally(workspace: Workspace, arguments: Json) -> Json:
+    """The lines are the default branch's, and may differ from the working tree's."""
+    route = f"/repos/{workspace.repository['full_name']}/search"
+    # In an address, a whole prompt could pass the limit of a proxy.
+    query = arguments["query"][:ADDRESSED_QUERY_LENGTH]
+    return workspace.portal.get(route, q=query, limit=arguments.get("limit", TOOL_LIMIT))

@@ -14,6 +14,7 @@ from memoryportal.client.connection import Connection
 from memoryportal.client.credentials import current_login
 from memoryportal.client.sessions import tools as sessions
 from memoryportal.client.workspace import Workspace, surrounding_session
+from memoryportal.context import tools as index
 from memoryportal.context.spaces import tools as spaces
 from memoryportal.history.tools import RESUME, SAVE
 from memoryportal.mcp import tools
@@ -47,6 +48,7 @@ LOCAL_TOOLS = [
     LocalTool(tools.STORE, _store),
     LocalTool(tools.VOTE, storing.vote),
     LocalTool(tools.REVIEW, _review),
+    LocalTool(index.SEARCH, index.search_locally, is_conditional=True),
     LocalTool(SAVE, sessions.save, is_conditional=True),
     LocalTool(RESUME, sessions.resume, is_conditional=True),
     LocalTool(spaces.LIST, spaces.list_locally, is_conditional=True),

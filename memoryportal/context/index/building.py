@@ -90,9 +90,9 @@ def _prune(index: CodeIndex, wanted: Mapping[str, Blob], made_by: str) -> list[s
     """Remove what is no longer there to be found. Returns the paths that have yet to be read."""
     gone, done = [], set()
     for id, path, blob, its_recipe in index.files.values_list("pk", "path", "blob", "recipe"):
-        if path not in wanted or wanted[path].id != blob:
+        if path not in wanted:
             gone.append(id)
-        elif its_recipe == made_by:
+        elif (blob, its_recipe) == (wanted[path].id, made_by):
             done.add(path)
     with _changing(index, files_wanted=len(wanted)):
         for at in range(0, len(gone), REMOVED_AT_ONCE):
@@ -103,12 +103,20 @@ def _prune(index: CodeIndex, wanted: Mapping[str, Blob], made_by: str) -> list[s
 
 
 def _store(file: IndexedFile, data: bytes) -> None:
+    """An edit leaves most passages of a file as they were, and those keep their vectors."""
+    earlier = file.index.files.filter(path=file.path)
+    alike = Passage.objects.filter(file__in=earlier.filter(recipe=file.recipe))
+    known = dict(alike.values_list("text", "vector"))
     passages = [
-        Passage(file=file, **chunk._asdict(), vector=stored_vector(file.path, chunk.text))
+        Passage(
+            file=file,
+            **chunk._asdict(),
+            vector=known.get(chunk.text) or stored_vector(file.path, chunk.text),
+        )
         for chunk in chunks(file.path, data)
     ]
     with _changing(file.index):
-        file.index.files.filter(path=file.path).delete()
+        earlier.delete()
         file.save()
         Passage.objects.bulk_create(passages)
 

@@ -25,7 +25,7 @@ def stored_vector(path: str, text: str) -> bytes:
         return b""
     # The model reads 256 tokens, and in code most of those would be punctuation.
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", searched_text(path, text)))
-    return model.embed([" ".join(words)])[0].astype("<f2").tobytes()
+    return model.embed([" ".join(words)]).astype("<f2").tobytes()
 
 
 def loaded_vector(data: bytes) -> Vector | None:

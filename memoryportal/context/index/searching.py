@@ -12,6 +12,7 @@ import numpy as np
 
 from facts import semantics
 from facts.mirrors.reading import Code, code_at
+from facts.ranking.index import Index, Scores
 from memoryportal.context.index.loading import Place, places_in, ranking_of
 from memoryportal.context.index.status import State, Status, status_of
 from memoryportal.context.models import CodeIndex, Passage
@@ -26,6 +27,8 @@ DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
 # Each further passage of one file counts this much less, so that no file takes every place.
 SAME_FILE = 0.8
+# In code a name says more than in a sentence, so keywords get this on top of their usual weight.
+MORE_KEYWORD = 0.75
 
 
 class Hit(NamedTuple):
@@ -61,7 +64,7 @@ def search(
     if index is None or code.commit is None:
         return Found([], code.commit, status)
     ranking = ranking_of(index)
-    scores, places = ranking.scores(query, semantics.query_vector(query)), places_in(ranking)
+    scores, places = _scores(ranking, query), places_in(ranking)
     rows = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].tolist()
     is_shown = _filter(code, paths)
     ranked = ((float(scores[row]), places[row]) for row in rows)
@@ -101,6 +104,13 @@ def _usable_status(repository: Repository) -> Status:
     if status.state == State.REFUSED:
         raise Conflict(status.detail, code="index_too_large", **where)
     return status
+
+
+def _scores(ranking: Index, query: str) -> Scores:
+    keyword, vector = ranking.scores(query, None), semantics.query_vector(query)
+    if vector is None:
+        return keyword
+    return (ranking.scores(query, vector) + MORE_KEYWORD * keyword) / (1 + MORE_KEYWORD)
 
 
 def _filter(code: Code, paths: Sequence[str]) -> Callable[[Place], bool]:

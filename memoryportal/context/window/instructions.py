@@ -135,4 +135,5 @@ def _listed(settings: dict[str, object], name: str) -> list[str]:
     items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         raise _Malformed(f"{name} must be text, or a list of texts. Put its value in quotes.")
-    return [part.strip() for item in items for part in _SEPARATOR.split(item) if part.strip()]
+    parts = (part.strip() for item in items for part in _SEPARATOR.split(str(item)))
+    return list(filter(None, parts))
