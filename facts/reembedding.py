@@ -1,34 +1,72 @@
 """Background work for the embedding model: getting it, and embedding what lacks its vectors."""
 
 import logging
+import subprocess
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from django.conf import settings
 
 from audit.chain import audited
 from facts import semantics
 from facts.actions import steps
+from facts.mirrors.processes import locked
 from facts.models import Memory
 from facts.models.memory import MemoryQuerySet
-from facts.ranking import embedding
 from facts.shelves.versions import next_version
 
 logger = logging.getLogger(__name__)
 
 EMBEDDED_AT_ONCE = 200
+LONGEST_PAUSE = 6 * 3600
+DOWNLOAD = (
+    "import pathlib, sys; from facts.ranking.embedding import download; "
+    "download(sys.argv[1], pathlib.Path(sys.argv[2]))"
+)
 
 
-def download_model() -> None:
-    if semantics.is_wanted() and not semantics.model_folder():
-        try:
-            embedding.download(settings.EMBEDDING_MODEL, semantics.models_folder())
-        except (OSError, ValueError) as error:
+def download_model() -> bool:
+    """Whether this call brought the model. After a failure it leaves the hub alone for a while."""
+    if not semantics.is_wanted() or semantics.model_folder():
+        return False
+    with suppress(TimeoutError), locked(semantics.models_folder() / ".download.lock", 0):
+        return _is_time_to_try() and _try_download()
+    return False
+
+
+def forget_failed_downloads() -> None:
+    _failures().unlink(missing_ok=True)
+
+
+def _failures() -> Path:
+    """One byte for each failure in a row, so that all processes of a node back off together."""
+    return semantics.models_folder() / ".failures"
+
+
+def _is_time_to_try() -> bool:
+    if not _failures().exists():
+        return True
+    record = _failures().stat()
+    return time.time() - record.st_mtime > min(15 * 2.0 ** min(record.st_size, 20), LONGEST_PAUSE)
+
+
+def _try_download() -> bool:
+    """In a process of its own: the hub's client logs every retry, and keeps 60 MB once loaded."""
+    model, folder = settings.EMBEDDING_MODEL, semantics.models_folder()
+    command = [sys.executable, "-P", "-c", DOWNLOAD, model, folder]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        if not _failures().exists():
             logger.warning(
-                "The model %s is not available (%s), so ranking is by keyword. Set "
-                "MEMORYPORTAL_EMBEDDING_MODEL to a folder that holds one, or to off.",
-                settings.EMBEDDING_MODEL,
-                type(error).__name__,
+                "The model %s cannot be downloaded, so ranking is by keyword until it can. To stop "
+                "trying, set MEMORYPORTAL_EMBEDDING_MODEL to a folder that holds one, or to off.",
+                model,
             )
+        with _failures().open("a") as record:
+            record.write(".")
+    return not done.returncode
 
 
 def backlog() -> MemoryQuerySet:

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
@@ -9,12 +10,13 @@ from django_q.models import Schedule
 
 from facts import reembedding, states
 from facts.actions.expiry import expire_everything
-from facts.mirrors import syncing
-from facts.mirrors.git import BareMirror, FetchError
+from facts.mirrors import copies, syncing
+from facts.mirrors.git import FetchError
+from facts.mirrors.processes import locked
 from facts.models import Mirror
 from policies.models import Repository
 
-# A round of fetches or embedding hands the worker back after this long, so that expiry gets a turn.
+# A round of fetches or embedding hands the worker back after this long, so that others get a turn.
 ROUND_SECONDS = 240
 
 
@@ -31,13 +33,24 @@ def fetch_mirror(repository_id: int) -> None:
 
 def fetch_mirrors() -> int:
     """Fetch those that are due, longest waiting first. Returns how many."""
+    copies.remove_orphans()
+    # One round at a time, or a silent host would come to hold every worker of this node.
+    with suppress(TimeoutError), locked(settings.DATA_FOLDER / "fetching.lock", 0):
+        return _fetch_round()
+    return 0
+
+
+def _fetch_round() -> int:
     deadline, count = time.monotonic() + ROUND_SECONDS, 0
-    _remove_orphans()
+    cutoff = timezone.now() - timedelta(minutes=settings.FETCH_MINUTES)
     for repository_id in syncing.due_repository_ids():
         if time.monotonic() > deadline:
             break
-        fetch_mirror(repository_id)
-        count += 1
+        # Claimed first, so that the round of another node passes it by.
+        still_due = Mirror.objects.filter(repository=repository_id).exclude(attempted_at__gt=cutoff)
+        if still_due.update(attempted_at=timezone.now()):
+            fetch_mirror(repository_id)
+            count += 1
     return count
 
 
@@ -67,12 +80,3 @@ def create_schedules(**signal_arguments: object) -> None:
             "next_run": timezone.now(),
         }
         Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})
-
-
-def _remove_orphans() -> None:
-    """Delete this node's copies of mirrors that were removed or given another URL."""
-    folders = list(syncing.mirrors_folder().glob("*"))
-    wanted = {str(key) for key in Mirror.objects.values_list("key", flat=True)}
-    for folder in folders:
-        if folder.name not in wanted:
-            BareMirror(folder).remove()

@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from audit.requests import current_request_id
+from memoryportal.middleware import PROBE_PATHS
+from memoryportal.operations.outages import Outage, outage_behind
 from policies.errors import Refusal
 
 WRONG_HOST = (
@@ -16,6 +18,9 @@ WRONG_HOST = (
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # Django takes a session that it could not save for one that was deleted.
+    if outage := outage_behind(exception):
+        return _unavailable(request, outage)
     if isinstance(exception, DisallowedHost):
         return _reply(request, 400, "unknown_host", WRONG_HOST)
     general = "The request is malformed, or has too many fields. Go back and try again."
@@ -36,6 +41,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if outage := outage_behind(sys.exception()):
+        return _unavailable(request, outage)
     if isinstance(refusal := sys.exception(), Refusal):
         return _reply(request, 500, refusal.code, refusal.detail)
     detail = (
@@ -43,6 +50,13 @@ def server_error(request: HttpRequest) -> HttpResponse:
         f"{current_request_id()}"
     )
     return _reply(request, 500, "server_error", detail)
+
+
+def _unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
+    response = _reply(request, outage.status, outage.code, outage.detail)
+    for name, value in outage.headers().items():
+        response[name] = value
+    return response
 
 
 def _refused(exception: Exception) -> str:
@@ -54,7 +68,7 @@ def _is_api(request: HttpRequest) -> bool:
 
 
 def _reply(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
-    if _is_api(request):
+    if _is_api(request) or request.path in PROBE_PATHS:
         return JsonResponse({"code": code, "detail": detail}, status=status)
     # Without the request, so that it needs neither a session nor a database that may have failed.
     return HttpResponse(render_to_string(f"{status}.html", {"detail": detail}), status=status)

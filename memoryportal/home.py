@@ -22,18 +22,33 @@ def secret_key(folder: Path) -> str:
     """The folder's secret, generated on first use."""
     path = folder / "secret.key"
     if not path.exists():
-        # Linking a finished file means that processes which start together agree on one secret.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        _create(path, secrets.token_urlsafe(50))
     return path.read_text().strip()
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    """The old one is kept beside it, since some other database may depend on it."""
+    path = folder / "secret.key"
+    if path.exists() and secret_key(folder) != key:
+        path.rename(folder / f"secret.key.{secrets.token_hex(4)}.old")
+    _create(path, key)
+
+
+def _create(path: Path, text: str) -> None:
+    # Linking a finished file means that processes which start together agree on one secret.
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+        os.link(draft.name, path)
 
 
 def remember_url(folder: Path, url: str) -> None:
     """Note where the portal is served, so that commands print links that work."""
-    (folder / "url").write_text(url)
+    # Unchanged at most starts, which therefore work on a full disk too.
+    path = folder / "url"
+    if not path.exists() or path.read_text() != url:
+        path.write_text(url)
 
 
 def last_url(folder: Path) -> str:

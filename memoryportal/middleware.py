@@ -1,6 +1,5 @@
 """What every request passes through. Calls under /api/ touch neither session nor user."""
 
-import logging
 import time
 
 from django.conf import settings
@@ -8,11 +7,10 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.encoding import escape_uri_path
 
-from audit.requests import Handler, current_request_id
+from audit.requests import Handler
+from memoryportal.operations.calls import note_call
 
-logger = logging.getLogger("memoryportal.requests")
-
-HEALTH_PATH = "/healthz"
+PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
 CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'"
@@ -23,15 +21,9 @@ def log_requests(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
         response = get_response(request)
-        logger.log(
-            logging.ERROR if response.status_code == 500 else logging.INFO,
-            "%s %s %d %.0f ms %s",
-            request.method,
-            escape_uri_path(request.path),
-            response.status_code,
-            (time.perf_counter() - started) * 1000,
-            current_request_id(),
-        )
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "unmatched"
+        path = escape_uri_path(request.path)
+        note_call(request.method or "", path, route, response.status_code, started)
         return response
 
     return handle
@@ -41,7 +33,6 @@ def protect_responses(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", _content_policy(request))
-        response.headers.setdefault("X-Frame-Options", "DENY")
         response.headers.setdefault("Cache-Control", "no-store")
         if not response.streaming:
             response.headers.setdefault("Content-Length", str(len(response.content)))  # type: ignore[attr-defined]
@@ -52,8 +43,8 @@ def protect_responses(get_response: Handler) -> Handler:
 
 def check_address(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponseBase:
-        # Load balancers ask for the health of a machine by its number, not the portal's name.
-        if request.path != HEALTH_PATH:
+        # Load balancers and monitors ask a machine by its number, not by the portal's name.
+        if request.path not in PROBE_PATHS:
             request.get_host()
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             raise BadRequest("The address holds a NUL character. Remove the %00.")

@@ -3,7 +3,6 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from memoryportal.context import urls as context_urls
 from memoryportal.mcp.api import OfferedTools
-from memoryportal.server.health import health
 
 api: list[URLPattern | URLResolver] = [
     path("", include("policies.api.urls")),
@@ -14,7 +13,7 @@ api: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
-    path("healthz", health, name="health"),
+    path("", include("memoryportal.operations.urls")),
     path("api/v1/", include((api, "api"))),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("memoryportal.accounts.urls")),

@@ -50,9 +50,14 @@ class Portal:
 
     def start(self):
         """Returns once it answers. A second start takes the same port."""
+        return self.launch().wait_until_up()
+
+    def launch(self, *arguments):
+        """Without waiting. `arguments` take the place of `serve` and its own."""
+        arguments = arguments or ("serve", "--port", str(self.port), *self.arguments)
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port), *self.arguments],
+                [*self.command, *arguments],
                 env=self.env,
                 cwd=self.home.parent,
                 stdin=subprocess.DEVNULL,
@@ -60,12 +65,18 @@ class Portal:
                 stderr=log,
                 start_new_session=True,
             )
-        self.port = int(wait_for(self._announced, "the portal to start")[1])
+        return self
+
+    def wait_until_up(self):
+        self.port = int(wait_for(self._announced, "the portal to start")[1] or 0)
         return self
 
     def _announced(self):
         assert self.process.poll() is None, self.output
-        return re.search(r"Listening on port (\d+)", self.output)
+        return re.search(r"Listening on port (\d+)|Working on tasks", self.output)
+
+    def get(self, path, **options):
+        return httpx.get(self.url + path, trust_env=False, timeout=PATIENCE, **options)
 
     def kill(self):
         """SIGKILL for the parent alone, as a crash would be."""

@@ -2,7 +2,7 @@ from django.urls import path
 
 from facts.api import agents, exchange, facts, imports, preferences, repositories
 
-REPO = "repos/<org>/<repo>"
+REPO = "repos/<str:org>/<str:repo>"
 
 urlpatterns = [
     path("recall", agents.Recall.as_view()),
@@ -12,7 +12,7 @@ urlpatterns = [
     path("memories/<int:id>/votes", agents.Votes.as_view()),
     path("repos", repositories.AllRepositories.as_view()),
     path("repos/lookup", repositories.Lookup.as_view()),
-    path("orgs/<org>/repos", repositories.OrganizationRepositories.as_view()),
+    path("orgs/<str:org>/repos", repositories.OrganizationRepositories.as_view()),
     path(REPO, repositories.OneRepository.as_view()),
     path(f"{REPO}/sync", repositories.Sync.as_view()),
     path(f"{REPO}/webhook", repositories.Webhook.as_view()),
@@ -27,10 +27,13 @@ urlpatterns = [
     path("user/preferences", preferences.Preferences.as_view()),
     path("user/preferences/<int:id>", preferences.Preference.as_view()),
     path("user/preferences/<int:id>/restore", preferences.Restoration.as_view()),
-    path("orgs/<org>/preferences", preferences.BilledPreferences.as_view()),
-    path("enterprises/<enterprise>/preferences", preferences.BilledPreferences.as_view()),
-    path("enterprises/<enterprise>/preferences/export", exchange.BilledPreferencesExport.as_view()),
-    path("orgs/<org>/preferences/export", exchange.BilledPreferencesExport.as_view()),
+    path("orgs/<str:org>/preferences", preferences.BilledPreferences.as_view()),
+    path("enterprises/<str:enterprise>/preferences", preferences.BilledPreferences.as_view()),
+    path(
+        "enterprises/<str:enterprise>/preferences/export",
+        exchange.BilledPreferencesExport.as_view(),
+    ),
+    path("orgs/<str:org>/preferences/export", exchange.BilledPreferencesExport.as_view()),
     path("user/preferences/export", exchange.OwnPreferencesExport.as_view()),
     path(f"{REPO}/facts/export", exchange.FactsExport.as_view()),
     path("user/export", exchange.OwnDataExport.as_view()),

@@ -19,6 +19,7 @@ from facts.delivery.checking import Json
 from memoryportal.mcp import registry
 from memoryportal.mcp.serving import Context, create_server
 from memoryportal.mcp.tools import Tool
+from memoryportal.operations.calls import noted_tool_call
 from policies import bearers
 from policies.actors import Actor
 from policies.errors import Forbidden, Refusal
@@ -32,14 +33,14 @@ class ServerToolbox:
     local: bool = False
 
     def offered(self) -> Sequence[Tool]:
-        with _as_a_request():
+        with _as_a_request("tools/list"):
             return registry.offered_to(self.actor)
 
     def named(self, name: str) -> Tool | None:
         return registry.REGISTERED[name].tool if name in registry.REGISTERED else None
 
     def call(self, tool: Tool, arguments: Json) -> Json:
-        with _as_a_request():
+        with _as_a_request(tool.name):
             return registry.REGISTERED[tool.name].run(self.actor, arguments)
 
 
@@ -72,7 +73,7 @@ def _admit(headers: Headers) -> Actor:
                 "MEMORYPORTAL_PUBLIC_URL or MEMORYPORTAL_ALLOWED_HOSTS.",
                 code="host_not_allowed",
             )
-    with _as_a_request():
+    with _as_a_request("authenticate", only_failure=True):
         actor = bearers.authenticate(headers)
     product = headers.get("user-agent", "").partition("/")[0]
     return replace(actor, agent=actor.agent or bearers.label(product, 40))
@@ -84,11 +85,11 @@ def _toolbox(context: Context) -> ServerToolbox:
 
 
 @contextmanager
-def _as_a_request() -> Iterator[None]:
+def _as_a_request(name: str, *, only_failure: bool = False) -> Iterator[None]:
     """What Django's handler does around a view, which tools would otherwise skip."""
     close_old_connections()
     try:
-        with new_request_id():
+        with new_request_id(), noted_tool_call(name, only_failure=only_failure):
             yield
     finally:
         close_old_connections()

@@ -16,9 +16,10 @@ from queue import SimpleQueue
 from typing import Any
 
 import django
-from django.db import connections
+from django.db import Error, connections
 
 from memoryportal.management import use_portal_settings
+from memoryportal.server.supervisor import end_with
 
 logger = logging.getLogger("memoryportal.cluster")
 
@@ -30,27 +31,38 @@ GRACE_SECONDS = 30
 
 class Cluster:
     def __init__(self) -> None:
-        from django_q.brokers import get_broker
         from django_q.conf import Conf
 
-        self.broker, self.settings = get_broker(), Conf
+        from memoryportal.server.lanes import Lanes
+
+        self.broker, self.settings = Lanes(Conf.CLUSTER_NAME), Conf
         self.deadlines: dict[BaseProcess, float] = {}
         self.next_scheduling = 0.0
 
     def run(self) -> None:
         while True:
-            self.schedule()
-            self.reap()
-            if len(self.deadlines) < self.settings.WORKERS:
-                self.start_next_task()
-            else:
-                time.sleep(0.05)
+            try:
+                self.turn()
+            except Error:
+                logger.exception("The worker cannot use the database, and keeps trying.")
+                connections.close_all()
+                time.sleep(1)
+
+    def turn(self) -> None:
+        self.reap()
+        self.schedule()
+        if len(self.deadlines) < self.settings.WORKERS:
+            self.start_next_task(self.broker)
+        else:
+            time.sleep(0.05)
 
     def schedule(self) -> None:
         from django_q.scheduler import scheduler
 
         if time.monotonic() >= self.next_scheduling:
             scheduler(broker=self.broker)
+            for _ in range(self.broker.express.queue_size()):
+                self.start_next_task(self.broker.express)
             self.next_scheduling = time.monotonic() + SCHEDULER_SECONDS
 
     def reap(self) -> None:
@@ -62,14 +74,14 @@ class Cluster:
             elif time.monotonic() > deadline:
                 process.kill()
 
-    def start_next_task(self) -> None:
+    def start_next_task(self, broker: Any) -> None:
         """Waits for one poll of the broker where there is none."""
         from django_q.pusher import pusher
 
         tasks: SimpleQueue[Any] = SimpleQueue()
         once = threading.Event()
         once.set()
-        pusher(tasks, once, self.broker)
+        pusher(tasks, once, broker)
         if not tasks.empty():
             connections.close_all()  # A connection cannot be shared with a child.
             process = FORKING.Process(target=self.work, args=[tasks])
@@ -91,19 +103,11 @@ class Cluster:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     lifeline = os.dup(sys.stdin.fileno())
-    _end_with(lifeline)
-    os.register_at_fork(after_in_child=lambda: _end_with(lifeline))
+    end_with(lifeline)
+    os.register_at_fork(after_in_child=lambda: end_with(lifeline))
     use_portal_settings()
     django.setup()
     Cluster().run()
-
-
-def _end_with(lifeline: int) -> None:
-    def wait() -> None:
-        os.read(lifeline, 1)
-        os._exit(0)
-
-    threading.Thread(target=wait, daemon=True).start()
 
 
 if __name__ == "__main__":

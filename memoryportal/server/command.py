@@ -2,13 +2,19 @@
 
 import argparse
 import os
+import shutil
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from memoryportal import home
 from memoryportal.management import use_portal_settings
+from memoryportal.operations.serving_lock import claimed
 from memoryportal.server.address import CannotServe, bind, public_url
 
+MAX_PROCESSES = 64
 # The demo's accounts and data must never meet those of a real portal.
 NOT_FOR_THE_DEMO = (
     "DATABASE_URL",
@@ -19,10 +25,18 @@ NOT_FOR_THE_DEMO = (
 
 
 def serve(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if not 1 <= options.processes <= MAX_PROCESSES:
+        parser.error(f"--processes takes a number from 1 to {MAX_PROCESSES}.")
+    if options.only == "worker" and (options.processes > 1 or options.demo):
+        parser.error(
+            "--processes and --demo are for the web server. MEMORYPORTAL_TASK_WORKERS sets how "
+            "many tasks a worker runs at once."
+        )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _serve(options.host, options.port, demo=options.demo)
+        _serve(options)
     except CannotServe as error:
         print(f"memoryportal serve: {error}", file=sys.stderr)
         return 1
@@ -38,21 +52,43 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")
     parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (%(default)s)")
     parser.add_argument("--demo", action="store_true", help="serve sample data, kept apart")
+    parser.add_argument("--only", choices=["web", "worker"], help="run one half of the portal")
+    parser.add_argument(
+        "--processes", type=int, default=1, metavar="N", help="web processes (%(default)s)"
+    )
     return parser
 
 
-def _serve(host: str, port: int, *, demo: bool) -> None:
+def _serve(options: argparse.Namespace) -> None:
     os.umask(0o077)
-    if demo:
+    if options.demo:
         _switch_to_demo()
-    with bind(host, port) as listener:
-        port = listener.getsockname()[1]
-        _record(public_url(host, port))
-        use_portal_settings()
+    use_portal_settings()
+    if options.only == "worker":
+        _serve_worker()
+    else:
+        _serve_web(options)
+
+
+def _serve_worker() -> None:
+    with _data_folder():
         from memoryportal.server import running, startup
 
         startup.prepare()
-        running.run(listener, startup.greeting(port, demo=demo))
+        running.run_worker()
+
+
+def _serve_web(options: argparse.Namespace) -> None:
+    with bind(options.host, options.port) as listener:
+        port = listener.getsockname()[1]
+        with _data_folder(public_url(options.host, port)) as folder:
+            if options.processes > 1 and os.environ.get("MEMORYPORTAL_METRICS_TOKEN"):
+                _share_metrics(folder / f"metrics-{port}")
+            from memoryportal.server import running, startup
+
+            startup.prepare()
+            greeting = startup.greeting(port, demo=options.demo)
+            running.run_web(listener, greeting, options.processes, with_worker=not options.only)
 
 
 def _switch_to_demo() -> None:
@@ -61,11 +97,25 @@ def _switch_to_demo() -> None:
         os.environ.pop(name, None)
 
 
-def _record(url: str) -> None:
-    try:
-        home.remember_url(home.data_folder(), url)
-    except OSError as error:
-        raise CannotServe(
-            f"Cannot write to the data folder ({error}). Set MEMORYPORTAL_HOME to a folder that "
-            "this account may write to."
-        ) from error
+def _share_metrics(folder: Path) -> None:
+    """prometheus-client adds up the processes' files. It reads the setting when it is imported."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+
+
+@contextmanager
+def _data_folder(url: str = "") -> Iterator[Path]:
+    with ExitStack() as stack:
+        try:
+            folder = home.data_folder()
+            if not stack.enter_context(claimed(folder, alone=False)):
+                raise CannotServe("A backup is being restored here. Start again when it is done.")
+            if url:
+                home.remember_url(folder, url)
+        except OSError as error:
+            raise CannotServe(
+                f"Cannot write to the data folder ({error}). Set MEMORYPORTAL_HOME to a folder "
+                "that this account may write to."
+            ) from error
+        yield folder

@@ -1,10 +1,18 @@
 """Log lines that are safe to keep: no one-time keys, query strings, bodies or memory text."""
 
+import json
 import logging
+import math
 import re
+import time
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
+from audit.requests import current_request_id
+from memoryportal.operations.outages import causes, outage_behind
+
+SECONDS_BETWEEN_OUTAGE_LINES = 30
 ONE_TIME_KEY = re.compile(r"(/(?:invitations|password|setup)/)[\w-]{24,}")
 # Errors whose messages speak of code and machines. Others may quote the data that caused them.
 QUOTABLE = frozenset(
@@ -30,16 +38,48 @@ class DiscreetFormatter(logging.Formatter):
         return ONE_TIME_KEY.sub(r"\1...", super().format(record))
 
     def formatException(self, ei: Any) -> str:
-        chain: list[BaseException] = []
-        error = ei[1]
-        while error is not None and error not in chain:
-            chain.append(error)
-            error = error.__cause__ or error.__context__
-        return "\nwhich led to\n".join(map(_describe, reversed(chain)))
+        return "\nwhich led to\n".join(map(_describe, reversed(list(causes(ei[1])))))
+
+
+class JsonFormatter(DiscreetFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": record.getMessage(),
+            "request_id": current_request_id() or None,
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return ONE_TIME_KEY.sub(r"\1...", json.dumps(line))
+
+
+class Brevity(logging.Filter):
+    """While the database is away, a line now and then takes the place of a traceback a call."""
+
+    quiet_until = -math.inf
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        outage = outage_behind(error)
+        if outage is None:
+            # Without an error to show, Django only repeats the portal's own line for the request.
+            return record.name != "django.request" or error is not None
+        if time.monotonic() < self.quiet_until:
+            return False
+        self.quiet_until = time.monotonic() + SECONDS_BETWEEN_OUTAGE_LINES
+        quoted = next((one for one in causes(error) if _is_quotable(one)), "")
+        record.msg, record.args, record.exc_info = "%s %s", (outage.cause, quoted), None
+        return True
+
+
+def _is_quotable(error: BaseException) -> bool:
+    return any(base.__name__ in QUOTABLE for base in type(error).__mro__)
 
 
 def _describe(error: BaseException) -> str:
-    kind = type(error)
-    quotable = any(base.__name__ in QUOTABLE for base in kind.__mro__)
     frames = "".join(traceback.format_tb(error.__traceback__))
-    return f"Traceback:\n{frames}{kind.__name__}: {error if quotable else '(message withheld)'}"
+    message = error if _is_quotable(error) else "(message withheld)"
+    return f"Traceback:\n{frames}{type(error).__name__}: {message}"

@@ -1,52 +1,42 @@
-"""The web server, in this process, with the task cluster as its child."""
+"""The processes of a node. A signal ends them, and surfaces as KeyboardInterrupt."""
 
-import os
 import socket
 import sys
-import threading
 
-import uvicorn
 from django.conf import settings
 
-from memoryportal.server.supervisor import supervised_cluster
+from memoryportal.server.supervisor import Children
 
-SECONDS_TO_FINISH = 3
-
-
-class WebServer(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, greeting: list[str]) -> None:
-        super().__init__(config)
-        self.greeting = greeting
-
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
-        if self.started:
-            print("\n".join(self.greeting), flush=True)
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        # Python waits for request threads at exit, and one may be deep in a slow fetch.
-        deadline = threading.Timer(SECONDS_TO_FINISH + 1, os._exit, [0])
-        deadline.daemon = True
-        deadline.start()
-        await super().shutdown(sockets)
+CLUSTER = ("The task cluster", "memoryportal.server.cluster")
 
 
-def run(listener: socket.socket, greeting: list[str]) -> None:
-    """Serve until a signal ends it, which surfaces as KeyboardInterrupt."""
-    config = uvicorn.Config(
-        "memoryportal.asgi:application",
-        lifespan="on",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=bool(settings.TRUSTED_PROXIES),
-        forwarded_allow_ips=settings.TRUSTED_PROXIES,
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=SECONDS_TO_FINISH,
-    )
-    server = WebServer(config, greeting)
-    with supervised_cluster():
+def run_web(
+    listener: socket.socket, greeting: list[str], processes: int, *, with_worker: bool
+) -> None:
+    """This process serves too, so that a single one needs no other to watch it."""
+    from memoryportal.operations.upkeep import look_after_node
+    from memoryportal.server.web import WebServer
+
+    def on_start() -> None:
+        print("\n".join(greeting), flush=True)
+        look_after_node(serves_web=True)
+
+    with Children() as children:
+        if with_worker:
+            children.keep(*CLUSTER)
+        for _ in range(processes - 1):
+            children.keep("A web process", "memoryportal.server.web", [listener.fileno()])
+        server = WebServer(on_start, children.stopping.set)
         server.run([listener])
     if not server.started:
         sys.exit(1)
+
+
+def run_worker() -> None:
+    from memoryportal.operations.upkeep import look_after_node
+
+    with Children() as children:
+        children.keep(*CLUSTER)
+        look_after_node(serves_web=False)
+        print(f"Working on tasks, with its data in {settings.DATA_FOLDER}", flush=True)
+        children.stopping.wait()

@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.db import DatabaseError, connections
 
 from memoryportal.server.address import CannotServe
+from policies.errors import Unavailable
 from policies.management.base import migrate
 
 
@@ -14,8 +15,10 @@ def prepare() -> None:
     try:
         django.setup()
         migrate()
+        _require_same_key()
         call_command("clearsessions")
-    except ImproperlyConfigured as error:
+        connections.close_all()
+    except (ImproperlyConfigured, Unavailable) as error:
         raise CannotServe(str(error)) from error
     except DatabaseError as error:
         detail = f"Cannot use the database. Check DATABASE_URL and the data folder. {error}"
@@ -31,6 +34,12 @@ def greeting(port: int, *, demo: bool) -> list[str]:
     next_steps = _fill_demo() if demo else _first_run()
     connections.close_all()
     return [*lines, "", *next_steps] if next_steps else lines
+
+
+def _require_same_key() -> None:
+    from memoryportal.operations.secret_key import require_same_key
+
+    require_same_key()
 
 
 def _fill_demo() -> list[str]:

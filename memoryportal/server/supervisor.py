@@ -1,48 +1,69 @@
-"""Keeps the task cluster running for exactly as long as this process does."""
+"""Keeps child processes running for exactly as long as this process does."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
 
 logger = logging.getLogger(__name__)
 
-# -P: a folder called `facts` or `audit` in the working directory must not shadow the portal's.
-COMMAND = [sys.executable, "-P", "-m", "memoryportal.server.cluster"]
 LONGEST_PAUSE = 60
+SECONDS_TO_FINISH = 3
 
 
-@contextmanager
-def supervised_cluster() -> Iterator[None]:
-    stopping = threading.Event()
-    keeper = threading.Thread(target=_keep_running, args=[stopping], daemon=True)
-    keeper.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        keeper.join()
+class Children:
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self._keepers: list[threading.Thread] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stopping.set()
+        for keeper in self._keepers:
+            keeper.join()
+
+    def keep(self, name: str, module: str, descriptors: Sequence[int] = ()) -> None:
+        """Run a module, and again whenever it ends. Its arguments are the descriptors it shares."""
+        keeper = threading.Thread(target=self._keep, args=[name, module, descriptors], daemon=True)
+        keeper.start()
+        self._keepers.append(keeper)
+
+    def _keep(self, name: str, module: str, descriptors: Sequence[int]) -> None:
+        pause = 1
+        while not self.stopping.is_set():
+            started = time.monotonic()
+            status = self._run_once(module, descriptors)
+            # A signal to the whole group may reach the child before this process has noticed it.
+            if not self.stopping.wait(pause):
+                logger.error("%s ended with status %s. Starting it again.", name, status)
+            ran_well = time.monotonic() - started > 2 * LONGEST_PAUSE
+            pause = 1 if ran_well else min(2 * pause, LONGEST_PAUSE)
+
+    def _run_once(self, module: str, descriptors: Sequence[int]) -> int:
+        # -P: a folder called `facts` or `audit` in the working directory must not shadow ours.
+        command = [sys.executable, "-P", "-m", module, *map(str, descriptors)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=descriptors) as child:
+            while child.poll() is None and not self.stopping.wait(0.5):
+                pass
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(SECONDS_TO_FINISH)
+            child.kill()
+        return child.returncode
 
 
-def _keep_running(stopping: threading.Event) -> None:
-    pause = 1
-    while not stopping.is_set():
-        started = time.monotonic()
-        status = _run_once(stopping)
-        # A signal to the whole group reaches the cluster before the web server has wound down.
-        if not stopping.wait(pause):
-            logger.error("The task cluster ended with status %s. Starting it again.", status)
-        ran_well = time.monotonic() - started > 2 * LONGEST_PAUSE
-        pause = 1 if ran_well else min(2 * pause, LONGEST_PAUSE)
+def end_with(lifeline: int) -> None:
+    """For a child: end when the pipe from the supervisor closes, even if SIGKILL closed it."""
 
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os._exit(0)
 
-def _run_once(stopping: threading.Event) -> int:
-    """Every process of the cluster ends when this pipe closes, even if SIGKILL closed it."""
-    with subprocess.Popen(COMMAND, stdin=subprocess.PIPE) as cluster:
-        while cluster.poll() is None and not stopping.wait(0.5):
-            pass
-        cluster.kill()
-    return cluster.returncode
+    threading.Thread(target=wait, daemon=True).start()

@@ -22,6 +22,7 @@ INSTALLED_APPS = [
     "memoryportal",
     "memoryportal.history",
     "memoryportal.context",
+    "memoryportal.operations",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -51,13 +52,19 @@ DATABASES: dict[str, dict[str, Any]] = {
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "portal.sqlite3"}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+# Seconds to wait for a lock, after which the caller gets a 503.
+DATABASE_TIMEOUT = env.int("MEMORYPORTAL_DATABASE_TIMEOUT", 30)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that turns into a write fails at once instead of waiting.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
+        "timeout": DATABASE_TIMEOUT,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    # Left alone, the driver waits for minutes on a server that has gone silent.
+    _patience = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+    DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS", {})
 
 # In the database, so that every process counts sign-in attempts together.
 CACHES = {
@@ -75,7 +82,10 @@ Q_CLUSTER = {
     "poll": 0.5,
     "recycle": 50,
     "max_rss": 250_000,
-    "save_limit": 100,
+    "save_limit": 10,
+    "save_limit_per": "func",
+    # `manage qcluster` writes its state to the database this often.
+    "guard_cycle": 5,
     "log_level": "WARNING",
 }
 

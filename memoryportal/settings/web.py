@@ -3,6 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
 from memoryportal.settings.core import DATA_FOLDER, PUBLIC_URL, env
@@ -24,6 +25,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memoryportal.middleware.log_requests",
     "memoryportal.middleware.protect_responses",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "memoryportal.middleware.check_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -41,6 +43,9 @@ TRUSTED_PROXIES = env.list(
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if IS_HTTPS else None
 SECURE_HSTS_SECONDS = 180 * 24 * 3600 if IS_HTTPS else 0
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
+# The proxy redirects http, and what holds for subdomains or in preload lists is not the portal's
+# to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W008", "security.W021"] if IS_HTTPS else []
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # A bulk action sends one field for each ticked row.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
@@ -69,17 +74,25 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
 
-LOG_REQUESTS = env.bool("MEMORYPORTAL_LOG_REQUESTS", False)
+METRICS_TOKEN = env.str("MEMORYPORTAL_METRICS_TOKEN", "").strip()
+LOG_FORMAT = env.str("MEMORYPORTAL_LOG_FORMAT", "").lower() or "text"
+if LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured("Set MEMORYPORTAL_LOG_FORMAT to text or json.")
+LOG_REQUESTS = env.bool("MEMORYPORTAL_LOG_REQUESTS", LOG_FORMAT == "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "discreet": {
+        "text": {
             "class": "memoryportal.server.logs.DiscreetFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
-        }
+        },
+        "json": {"class": "memoryportal.server.logs.JsonFormatter"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "filters": {"brief": {"()": "memoryportal.server.logs.Brevity"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT, "filters": ["brief"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},

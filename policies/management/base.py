@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from policies.errors import Refusal
+
+MIGRATING = int.from_bytes(b"memport")
 
 
 class PortalCommand(BaseCommand):
@@ -46,9 +49,25 @@ def _one_at_a_time() -> Iterator[None]:
     folder = os.open(settings.DATA_FOLDER, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
+        with _one_node_at_a_time():
+            yield
     finally:
         os.close(folder)
+
+
+@contextmanager
+def _one_node_at_a_time() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        # Asked again and again, since a migration may take longer than a lock is waited for.
+        while not cursor.execute(f"SELECT pg_try_advisory_lock({MIGRATING})").fetchone()[0]:
+            time.sleep(0.2)
+        try:
+            yield
+        finally:
+            cursor.execute(f"SELECT pg_advisory_unlock({MIGRATING})")
 
 
 def _is_behind() -> bool:

@@ -1,0 +1,24 @@
+from django.apps import AppConfig, apps
+from django.db.backends.signals import connection_created
+from django.db.models.signals import post_migrate
+
+SENTENCES = {
+    "site.backup": "{actor} backed up the whole portal",
+    "site.restore": "{actor} restored the portal from a backup made at {made_at}",
+    "site.accept_key": "{actor} moved the portal to another secret key",
+}
+
+
+class OperationsConfig(AppConfig):
+    name = "memoryportal.operations"
+
+    def ready(self) -> None:
+        from django_q.signals import post_execute_in_worker
+
+        from audit import sentences
+        from memoryportal.operations import outages, tasks
+
+        sentences.register(SENTENCES)
+        connection_created.connect(outages.limit_waiting)
+        post_execute_in_worker.connect(tasks.withhold_error_text)
+        post_migrate.connect(tasks.create_schedule, sender=apps.get_app_config("django_q"))

@@ -1,0 +1,106 @@
+"""Filling an empty database from a backup. A portal that holds anything is never overwritten."""
+
+import os
+import uuid
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from django.conf import settings
+from django.db import connection, connections, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from audit.chain import audited
+from audit.inspection import verify_stored_chain
+from facts.models import Mirror
+from memoryportal import home
+from memoryportal.operations.backups import tables
+from memoryportal.operations.backups.archive import Manifest, Table, opened, read_rows
+from memoryportal.operations.serving_lock import claimed
+from policies.actors import SYSTEM
+from policies.errors import Conflict
+from policies.events import log_event
+from policies.management.base import migrate
+
+ROWS_AT_ONCE = 500
+
+
+def restore(path: Path) -> Manifest:
+    """Raises BrokenChain only once all is restored: it may be the last copy there is."""
+    with claimed(settings.DATA_FOLDER, alone=True) as is_alone, opened(path) as (archive, manifest):
+        _require_room(is_alone)
+        _require_usable_key(manifest)
+        models = _create_tables(manifest)
+        home.replace_secret_key(settings.DATA_FOLDER, manifest.secret_key)
+        with transaction.atomic():
+            for name, table in manifest.tables.items():
+                _fill(models[name], table, archive)
+        migrate()
+        _disown_copies()
+        verify_stored_chain()
+        with audited():
+            log_event(SYSTEM, "site.restore", made_at=manifest.made_at)
+    return manifest
+
+
+def _require_room(is_alone: bool) -> None:
+    if not is_alone or tables.other_connections():
+        raise Conflict("The portal is running, or its database is in use. Stop every node first.")
+    if tables.holds_a_portal():
+        raise Conflict(
+            "This database already holds a portal, and a restore never overwrites one. Set "
+            "MEMORYPORTAL_HOME to a new folder or, on PostgreSQL, DATABASE_URL to a new database."
+        )
+
+
+def _require_usable_key(manifest: Manifest) -> None:
+    if os.environ.get("MEMORYPORTAL_SECRET_KEY", "") not in ("", manifest.secret_key):
+        raise Conflict(
+            "MEMORYPORTAL_SECRET_KEY is not the key that the backup was made with. Unset it and "
+            "restore again; secret.key in the data folder then holds the right one."
+        )
+
+
+def _create_tables(manifest: Manifest) -> dict[str, type[Model]]:
+    """As they were when the backup was made, and without the rows that `migrate` would add."""
+    wanted = {(app, name) for app, name in manifest.migrations}
+    if wanted - MigrationExecutor(connection).loader.disk_migrations.keys():
+        raise Conflict(
+            f"The backup was made by a newer release, {manifest.release}. Install that one first."
+        )
+    tables.drop_all()
+    executor = MigrationExecutor(connection)
+    every_step = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
+    plan = [step for step in every_step if (step[0].app_label, step[0].name) in wanted]
+    executor.migrate([], plan)
+    return tables.models_after(wanted)
+
+
+def _fill(model: type[Model], table: Table, archive: ZipFile) -> None:
+    """In plain SQL, since saving a model would stamp it with today's time."""
+    meta, quoted = model._meta, connection.ops.quote_name
+    fields: list[Any] = [meta.get_field(name) for name in table.columns]
+    columns = ", ".join(quoted(field.column) for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    statement = f"INSERT INTO {quoted(meta.db_table)} ({columns}) VALUES ({marks})"
+    database = connections[connection.alias]
+    rows = (
+        [
+            field.get_db_prep_save(field.to_python(value), database)
+            for field, value in zip(fields, row, strict=True)
+        ]
+        for row in read_rows(archive, meta.db_table)
+    )
+    with connection.cursor() as cursor:
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            cursor.executemany(statement, batch)
+    tables.set_last_id(model, table.last_id)
+
+
+@transaction.atomic
+def _disown_copies() -> None:
+    """A node's copy may be marked with a generation that the mirror has now yet to reach."""
+    for id in list(Mirror.objects.values_list("pk", flat=True)):
+        Mirror.objects.filter(pk=id).update(key=uuid.uuid4())

@@ -1,0 +1,92 @@
+"""Writing a backup: the whole portal as of one moment, while it goes on serving."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+from django.utils import timezone
+
+from audit.chain import audited
+from memoryportal.operations.backups import tables
+from memoryportal.operations.backups.archive import Manifest, Table, write_manifest, write_rows
+from memoryportal.operations.secret_key import require_same_key
+from policies.actors import SYSTEM
+from policies.errors import Conflict, Invalid
+from policies.events import log_event
+
+
+def back_up(path: Path) -> Manifest:
+    """The file appears whole or not at all."""
+    if os.path.lexists(path):
+        raise Conflict(f"{path} exists. Choose another name, or remove it first.")
+    if not tables.holds_a_portal():
+        raise Invalid("This database holds no portal. Check MEMORYPORTAL_HOME and DATABASE_URL.")
+    require_same_key()
+    # Beside the file: the shared temporary folder may be small, and is no place for memory text.
+    with tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as scratch:
+        with audited():
+            log_event(SYSTEM, "site.backup")
+        draft = Path(scratch, "draft")
+        draft.touch(0o600)
+        with _snapshot(Path(scratch)), draft.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                manifest = _write(archive)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.rename(path)
+    return manifest
+
+
+def _write(archive: ZipFile) -> Manifest:
+    loader = MigrationLoader(connection)
+    replaced = {key for squashed in loader.replacements.values() for key in squashed.replaces}
+    if loader.applied_migrations.keys() - loader.disk_migrations.keys() - replaced:
+        raise Conflict("The database belongs to a newer release. Back it up with that one.")
+    applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
+    manifest = Manifest(
+        release=version("memoryportal"),
+        made_at=timezone.now().isoformat(timespec="seconds"),
+        secret_key=settings.SECRET_KEY,
+        migrations=[list(key) for key in applied],
+        tables={name: _table(archive, one) for name, one in tables.models_after(applied).items()},
+    )
+    write_manifest(archive, manifest)
+    return manifest
+
+
+def _table(archive: ZipFile, model: type[Model]) -> Table:
+    columns = [field.attname for field in model._meta.local_concrete_fields]
+    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(500)
+    return Table(columns, write_rows(archive, model._meta.db_table, rows), tables.last_id(model))
+
+
+@contextmanager
+def _snapshot(scratch: Path) -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+        return
+    # A long reader would keep deletions from emptying the WAL, so read from a quick copy.
+    live, copy = connection.settings_dict["NAME"], scratch / "snapshot.sqlite3"
+    with closing(sqlite3.connect(copy)) as target, connection.wrap_database_errors:
+        connection.connection.backup(target)
+    _reconnect(copy)
+    try:
+        yield
+    finally:
+        _reconnect(live)
+
+
+def _reconnect(file: Path) -> None:
+    connection.close()
+    connection.settings_dict["NAME"] = file

@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.db import connections
+from django_q.management.commands.qcluster import Command as StockCommand
+
+from memoryportal.operations.management.base import plain_errors
+from memoryportal.operations.secret_key import require_same_key
+from policies.management.base import migrate
+
+
+class Command(StockCommand):  # type: ignore[misc]
+    """With another secret key, django-q2 would throw every task away as forged."""
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with plain_errors():
+            migrate()
+            require_same_key()
+        connections.close_all()  # A connection cannot be shared with a child.
+        super().handle(*args, **options)

@@ -1,0 +1,36 @@
+"""One secret key for each database. Sealed credentials, text keys and queued tasks depend on it."""
+
+from django.utils.crypto import salted_hmac
+
+from audit.chain import audited
+from memoryportal.operations.models import KeyMark
+from policies.actors import SYSTEM
+from policies.errors import Unavailable
+from policies.events import log_event
+
+MISMATCH = (
+    "This node's secret key is not the one that the database was set up with. Give every node the "
+    "same MEMORYPORTAL_SECRET_KEY: the first node's, or what its secret.key holds. If that key is "
+    "lost for good, run `memoryportal manage acceptkey`."
+)
+
+
+def require_same_key() -> None:
+    """The first node to ask sets the key."""
+    mark, _ = KeyMark.objects.get_or_create(pk=1, defaults={"fingerprint": _fingerprint()})
+    if mark.fingerprint != _fingerprint():
+        raise Unavailable(MISMATCH, code="wrong_secret_key")
+
+
+def accept_key() -> bool:
+    """Make this node's key the database's. False if it was already."""
+    with audited():
+        if KeyMark.objects.filter(fingerprint=_fingerprint()).exists():
+            return False
+        KeyMark(pk=1, fingerprint=_fingerprint()).save()
+        log_event(SYSTEM, "site.accept_key")
+    return True
+
+
+def _fingerprint() -> str:
+    return salted_hmac("memoryportal.key-mark", "", algorithm="sha256").hexdigest()

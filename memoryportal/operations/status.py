@@ -1,0 +1,164 @@
+"""How the portal is doing, in counts and times. It names no repository and no person."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from importlib.metadata import version
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Count, Max, Min, Q
+from django.utils import timezone
+from django_q.models import Failure, OrmQ, Schedule, Success, Task
+
+from facts import reembedding, semantics
+from facts.mirrors import copies
+from facts.models import Mirror
+from memoryportal.operations.tasks import BEAT
+
+SWEEP = "facts.tasks.expire"
+# Three beats, and two sweeps.
+WORKER_PATIENCE = timedelta(minutes=3)
+SWEEP_PATIENCE = timedelta(hours=2)
+LOW_DISK_BYTES = 500 * 1024 * 1024
+SIZE_QUERIES = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()",
+    "postgresql": "SELECT pg_database_size(current_database())",
+}
+
+
+@dataclass(frozen=True)
+class Queue:
+    waiting: int
+    taken: int
+    waiting_since: datetime | None
+    failed_in_a_day: int
+
+
+@dataclass(frozen=True)
+class Mirrors:
+    total: int
+    failing: int
+    unfetched: int
+    behind_here: int
+
+
+@dataclass(frozen=True)
+class Routine:
+    name: str
+    minutes: int
+    last_run: datetime | None
+    succeeded: bool
+    next_run: datetime
+
+
+class Status:
+    """Each part is read when it is first asked for."""
+
+    version = version("memoryportal")
+
+    @cached_property
+    def worker_seen_at(self) -> datetime | None:
+        return _last_success(BEAT)
+
+    @property
+    def worker_is_alive(self) -> bool:
+        return _is_within(self.worker_seen_at, WORKER_PATIENCE)
+
+    @cached_property
+    def swept_at(self) -> datetime | None:
+        return _last_success(SWEEP)
+
+    @cached_property
+    def queue(self) -> Queue:
+        now = timezone.now()
+        free = Q(lock__lte=now)
+        counts = OrmQ.objects.aggregate(
+            waiting=Count("pk", filter=free),
+            taken=Count("pk", filter=~free),
+            waiting_since=Min("lock", filter=free),
+        )
+        failed = Failure.objects.filter(stopped__gt=now - timedelta(days=1)).count()
+        return Queue(**counts, failed_in_a_day=failed)
+
+    @cached_property
+    def routines(self) -> list[Routine]:
+        runs = Task.objects.order_by("stopped").values_list("func", "stopped", "success")
+        last = {name: (stopped, success) for name, stopped, success in runs}
+        return [
+            Routine(one.func, one.minutes, *last.get(one.func, (None, False)), one.next_run)
+            for one in Schedule.objects.order_by("func")
+        ]
+
+    @cached_property
+    def mirrors(self) -> Mirrors:
+        counts = Mirror.objects.aggregate(
+            total=Count("pk"),
+            failing=Count("pk", filter=~Q(error="")),
+            unfetched=Count("pk", filter=Q(generation=0)),
+        )
+        return Mirrors(**counts, behind_here=len(copies.behind()))
+
+    @cached_property
+    def failing_by_organization(self) -> list[tuple[str, int]]:
+        failing = Mirror.objects.exclude(error="")
+        slugs = failing.values_list("repository__organization__slug", flat=True)
+        return Counter(slugs).most_common(20)
+
+    @property
+    def model_name(self) -> str:
+        return settings.EMBEDDING_MODEL if semantics.is_wanted() else ""
+
+    @cached_property
+    def has_model(self) -> bool:
+        return semantics.embedder() is not None
+
+    @cached_property
+    def embedding_backlog(self) -> int:
+        return reembedding.backlog().count() if semantics.is_wanted() else 0
+
+    @property
+    def database(self) -> str:
+        number = ".".join(map(str, connection.get_database_version()))
+        return f"{connection.display_name} {number}"
+
+    @cached_property
+    def database_bytes(self) -> int:
+        with connection.cursor() as cursor:
+            cursor.execute(SIZE_QUERIES[connection.vendor])
+            return int(cursor.fetchone()[0])
+
+    @cached_property
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(settings.DATA_FOLDER).free
+
+    @property
+    def problems(self) -> list[str]:
+        """Each with its fix."""
+        late = self.worker_is_alive and not _is_within(self.swept_at, SWEEP_PATIENCE)
+        found = {
+            "No worker has reported for 3 minutes, so nothing is fetched or swept. Start one: "
+            "memoryportal serve --only worker": not self.worker_is_alive,
+            "No expiry sweep has finished for 2 hours. Overdue memory is withheld, but not yet "
+            "deleted. See the worker's log.": late,
+            "Tasks failed in the last day. See the worker's log.": self.queue.failed_in_a_day,
+            "Some mirrors cannot be fetched. Their admins see why on each repository's Mirror "
+            "page.": self.mirrors.failing,
+            "This node lacks the embedding model, so it ranks by keyword. Let it reach Hugging "
+            "Face, or set MEMORYPORTAL_EMBEDDING_MODEL to a folder or to off.": (
+                self.model_name and not self.has_model
+            ),
+            "The data folder's disk is nearly full. Make room.": self.free_bytes < LOW_DISK_BYTES,
+        }
+        return [problem for problem, applies in found.items() if applies]
+
+
+def _last_success(task: str) -> datetime | None:
+    last: datetime | None = Success.objects.filter(func=task).aggregate(at=Max("stopped"))["at"]
+    return last
+
+
+def _is_within(moment: datetime | None, span: timedelta) -> bool:
+    return moment is not None and timezone.now() - moment < span

@@ -1,0 +1,32 @@
+"""The worker's sign of life, and what is kept of the tasks that it ran."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+from django_q.models import Failure, Schedule
+
+BEAT = f"{__name__}.beat"
+FAILURES_KEPT = timedelta(days=7)
+FRAME = re.compile(r'^  File "[^"\n]+", line \d+, in \S+$', re.MULTILINE)
+ERROR_NAME = re.compile(r"^([\w.]+)(?::|$)", re.MULTILINE)
+
+
+def beat() -> int:
+    """Its result shows that schedule, queue and worker all work. It also drops old failures."""
+    count: int = Failure.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()[0]
+    return count
+
+
+def create_schedule(**signal_arguments: object) -> None:
+    timing = {"schedule_type": Schedule.MINUTES, "minutes": 1, "next_run": timezone.now()}
+    Schedule.objects.update_or_create(name=BEAT, defaults={"func": BEAT, **timing})
+
+
+def withhold_error_text(task: dict[str, Any], **signal_arguments: object) -> None:
+    """django-q2 stores and logs a failure's message, which may quote memory. Keep only where."""
+    if not task["success"]:
+        frames = list(FRAME.finditer(task["result"]))
+        name = ERROR_NAME.search(task["result"], frames[-1].end()) if frames else None
+        task["result"] = "\n".join([name[1] if name else "Error", *(frame[0] for frame in frames)])

@@ -1,0 +1,60 @@
+"""One web process. Run as a module, it is a further one, on the socket that its argument names."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import django
+import uvicorn
+from django.conf import settings
+
+from memoryportal.server.supervisor import SECONDS_TO_FINISH, end_with
+
+Hook = Callable[[], object]
+
+
+class WebServer(uvicorn.Server):
+    def __init__(self, on_start: Hook = lambda: None, on_stop: Hook = lambda: None) -> None:
+        super().__init__(_config())
+        self.on_start, self.on_stop = on_start, on_stop
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        from memoryportal.operations.upkeep import warm_up
+
+        await super().startup(sockets)
+        if self.started:
+            self.on_start()
+            warm_up()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.on_stop()
+        # Python waits for request threads at exit, and one may be deep in a slow fetch.
+        deadline = threading.Timer(SECONDS_TO_FINISH + 1, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        await super().shutdown(sockets)
+
+
+def _config() -> uvicorn.Config:
+    return uvicorn.Config(
+        "memoryportal.asgi:application",
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(settings.TRUSTED_PROXIES),
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=SECONDS_TO_FINISH,
+    )
+
+
+if __name__ == "__main__":
+    end_with(sys.stdin.fileno())
+    with suppress(KeyboardInterrupt):
+        django.setup()
+        WebServer().run([socket.socket(fileno=int(sys.argv[1]))])
