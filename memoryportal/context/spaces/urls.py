@@ -31,7 +31,7 @@ urlpatterns = [
     path("orgs/<str:org>/spaces", spaces.OrganizationSpaces.as_view()),
     path("spaces/new", spaces.NewSpace.as_view()),
     *under(
-        SPACE,
+        "spaces/<str:space_id>",
         pages={
             "": spaces.Overview,
             "/ask": spaces.Ask,
@@ -40,8 +40,8 @@ urlpatterns = [
             "/sharing": sharing.Sharing,
             "/leave": sharing.Leave,
             "/add/<str:kind>": sources.AddSource,
-            "/sources/<str:source>": sources.OneSource,
-            "/sources/<str:source>/remove": sources.RemoveSource,
+            "/sources/<str:source_id>": sources.OneSource,
+            "/sources/<str:source_id>/remove": sources.RemoveSource,
         },
     ),
 ]

@@ -14,7 +14,7 @@ class SpacePage(Page):
     space: Space
 
     def prepare(self) -> None:
-        self.space = access.get_space(self.actor, self.kwargs["space"], self.right)
+        self.space = access.get_space(self.actor, self.kwargs["space_id"], self.right)
         super().prepare()
 
     def url(self, suffix: str = "") -> str:

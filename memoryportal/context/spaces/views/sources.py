@@ -65,7 +65,7 @@ class AddSource(FormsPage, SpacePage):
 class SourcePage(SpacePage):
     def prepare(self) -> None:
         super().prepare()
-        self.source = access.get_source(self.actor, self.space, self.kwargs["source"])
+        self.source = access.get_source(self.actor, self.space, self.kwargs["source_id"])
 
 
 class OneSource(FormsPage, SourcePage):
