@@ -110,7 +110,8 @@ def _scores(ranking: Index, query: str) -> Scores:
     keyword, vector = ranking.scores(query, None), semantics.query_vector(query)
     if vector is None:
         return keyword
-    return (ranking.scores(query, vector) + MORE_KEYWORD * keyword) / (1 + MORE_KEYWORD)
+    both = ranking.scores(query, vector) + MORE_KEYWORD * keyword
+    return np.asarray(both / (1 + MORE_KEYWORD), np.float32)
 
 
 def _filter(code: Code, paths: Sequence[str]) -> Callable[[Place], bool]:
