@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import BigIntegerField, Q
 from django.utils import timezone
 
 from facts.models import Memory, MemoryKind, Status
@@ -101,6 +101,16 @@ def pick(memories: MemoryQuerySet, id: int) -> Memory:
     if memory := memories.filter(pk=id).first():
         return memory
     raise no_such_memory()
+
+
+def pick_all(memories: MemoryQuerySet, ids: Collection[int]) -> MemoryQuerySet:
+    """Exactly the named ones. If any is missing, none is picked."""
+    if max(ids, default=0) > BigIntegerField.MAX_BIGINT:
+        raise no_such_memory()
+    picked = memories.filter(pk__in=ids)
+    if picked.count() != len(set(ids)):
+        raise no_such_memory()
+    return picked
 
 
 def get_memory(actor: Actor, id: int) -> Memory:

@@ -49,6 +49,8 @@ def details_json(memory: Memory) -> Json:
         "session": memory.session,
         "revision": memory.revision,
         "holds": memory.holds,
+        "similar_ids": memory.similar_ids,
+        "proposed_for": memory.proposed_for_id,
         "replaced_by": memory.successor_id,
     }
     if memory.kind == MemoryKind.FACT:

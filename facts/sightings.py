@@ -104,7 +104,7 @@ def refuse_excluded(repository: Repository, paths: Iterable[str]) -> None:
                 )
 
 
-def place_json(place: Citation) -> Json:
+def place_json(place: Citation | Evidence) -> Json:
     return {"path": place.path, "start": place.start, "end": place.end}
 
 

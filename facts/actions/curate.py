@@ -9,12 +9,13 @@ from audit.chain import audited
 from facts import access, semantics
 from facts.actions import steps
 from facts.actions.store import refuse_if_rejected
+from facts.citations import Evidence
 from facts.drafts import Draft, clean_text
 from facts.mirrors.reading import PATIENTLY, code_at
 from facts.models import EvidenceSet, Memory, Rejection, Status, Vote
 from facts.models.memory import MemoryQuerySet
 from facts.shelves.versions import shelve
-from facts.sightings import sight_again
+from facts.sightings import place_json, sight_again
 from policies.access import require
 from policies.actors import Actor
 from policies.erasure import scrub_after_commit
@@ -37,13 +38,14 @@ def reject_facts(
     """Delete them, and keep their texts out. The note is shown to an agent that tries again."""
     note = clean_text("note", note, 500, required=False)
     with audited():
-        facts = _chosen(actor, repository, ids)
+        keys = set(_chosen(actor, repository, ids).values_list("text_key", flat=True))
         rejections = (
             Rejection(repository=repository, text_key=key, note=note, rejected_by=actor.user)
-            for key in facts.values_list("text_key", flat=True)
+            for key in keys
         )
         Rejection.objects.bulk_create(rejections, ignore_conflicts=True)
-        rejected = steps.forget(facts)
+        # A replaced copy of the text would still be served, and could become active again.
+        rejected = steps.forget(repository.facts.filter(text_key__in=keys))
         log_event(actor, "fact.reject", at=repository, **steps.counted(rejected))
     return len(rejected)
 
@@ -61,18 +63,22 @@ def approve_facts(
     *, actor: Actor, repository: Repository, ids: Collection[int], ref: str = ""
 ) -> int:
     """Stand behind them. One with no evidence yet gets it from the lines that it cites today."""
-    bare = list(_chosen(actor, repository, ids).filter(evidence_sets=None))
+    current = _chosen(actor, repository, ids).exclude(status=Status.REPLACED)
+    bare = list(current.filter(evidence_sets=None))
     code = code_at(repository, ref, patience=PATIENTLY) if bare else None
     sightings = {fact.pk: sight_again(code, fact) for fact in bare if code and code.commit}
     with audited():
-        approved = list(_chosen(actor, repository, ids).values_list("pk", flat=True))
+        chosen = list(_chosen(actor, repository, ids).order_by("pk").values_list("pk", flat=True))
+        approved = []
         # Read one by one: approving a proposal changes the fact that it replaces.
-        for id in approved:
+        for id in chosen:
             if fact := repository.facts.filter(pk=id).exclude(status=Status.REPLACED).first():
                 if sighting := sightings.get(id):
                     steps.add_evidence(actor, fact, sighting)
                 _approve(actor, fact)
-        log_event(actor, "fact.approve", at=repository, **steps.counted(approved))
+                approved.append(id)
+        if approved:
+            log_event(actor, "fact.approve", at=repository, **steps.counted(approved))
     return len(approved)
 
 
@@ -112,6 +118,8 @@ def edit_fact(
         if old == new:
             return fact
         refuse_if_rejected(repository, draft)
+        if draft.key != fact.text_key:
+            _refuse_copy(repository, draft)
         fact.revisions.create(number=fact.revision, edited_by=actor.user, **old)
         for name, value in new.items():
             setattr(fact, name, value)
@@ -148,9 +156,12 @@ def withdraw(
         evidence = EvidenceSet.objects.filter(source, memory__repository=repository)
         touched = repository.facts.filter(Q(votes__in=votes) | Q(evidence_sets__in=evidence))
         others = list(touched.distinct())
+        recited = set(evidence.values_list("memory", flat=True))
         votes.delete()
         evidence.delete()
         for fact in others:
+            if fact.pk in recited:
+                _cite_remaining_evidence(fact)
             fact.state_key = ""
             steps.weigh(fact)
             shelve(fact)
@@ -159,6 +170,19 @@ def withdraw(
             log_event(actor, "fact.withdraw", at=repository, user=user, **named)
             scrub_after_commit()
     return len(deleted)
+
+
+def _refuse_copy(repository: Repository, draft: Draft) -> None:
+    current = access.live_facts(repository).exclude(status=Status.REPLACED)
+    if twin := current.filter(text_key=draft.key).first():
+        raise Conflict(f"fact: fact {twin.pk} says this already. Delete one of them.", field="fact")
+
+
+def _cite_remaining_evidence(fact: Memory) -> None:
+    if sets := list(fact.evidence_sets.values_list("items", flat=True)):
+        fact.citations = [place_json(Evidence.from_json(item)) for item in sets[0]]
+        fact.paths = ""
+        fact.add_paths(item["path"] for items in reversed(sets) for item in items)
 
 
 def _approve(actor: Actor, fact: Memory) -> None:
@@ -175,7 +199,4 @@ def _chosen(actor: Actor, repository: Repository, ids: Collection[int]) -> Memor
     require(actor, repository, Right.CURATE_FACTS)
     if not ids:
         raise Invalid("Choose at least one fact.", field="ids")
-    facts = access.live_facts(repository).filter(pk__in=ids)
-    if facts.count() != len(set(ids)):
-        raise access.no_such_memory()
-    return facts
+    return access.pick_all(access.live_facts(repository), ids)

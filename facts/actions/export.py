@@ -50,9 +50,7 @@ def exportable_facts(
         raise Invalid(f"format: choose one of {', '.join(FORMATS)}.", field="format")
     facts = access.live_facts(repository)
     if ids is not None:
-        facts = facts.filter(pk__in=ids)
-        if facts.count() != len(set(ids)):
-            raise access.no_such_memory()
+        facts = access.pick_all(facts, ids)
     facts = facts.exclude(pk__in=access.excluded_ids(repository))
     return facts.filter(status=Status.ACTIVE) if format == "markdown" else facts
 

@@ -21,10 +21,7 @@ def delete_own_preferences(*, actor: Actor, ids: Collection[int]) -> int:
     if not ids:
         raise Invalid("Choose at least one preference.", field="ids")
     with audited():
-        preferences = access.own_preferences(actor).filter(pk__in=ids)
-        if preferences.count() != len(set(ids)):
-            raise access.no_such_memory()
-        return erase_preferences(actor, preferences)
+        return erase_preferences(actor, access.pick_all(access.own_preferences(actor), ids))
 
 
 def erase_preferences(actor: Actor, preferences: MemoryQuerySet) -> int:
@@ -74,10 +71,10 @@ def activate_preference(*, actor: Actor, id: int) -> Memory:
         preference = access.pick(access.own_preferences(actor), id)
         if preference.status == Status.ACTIVE:
             return preference
-        current = preference.successor
+        current = preference.successor or preference.proposed_for
         while current and current.successor:
             current = current.successor
-        preference.proposed_for = current or preference.proposed_for
+        preference.proposed_for = current if current != preference else None
         preference.successor, preference.last_used_at = None, timezone.now()
         preference.votes.all().delete()
         steps.weigh(preference)

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from django.db.models import Q
 
 from facts import access, limits, semantics, tallies
 from facts.delivery.checking import Checker, Json, Proof
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
 from facts.mirrors.reading import code_at
-from facts.models import Memory
+from facts.models import Memory, Status
 from facts.presenting import memory_json, proofs_of
 from facts.ranking.documents import Vector
 from facts.shelves.catalog import Catalog, Ranked
@@ -194,13 +195,21 @@ def _ranked_preferences(
 
 
 def _successors(repository: Repository, facts: Collection[Memory]) -> dict[int, list[int]]:
-    """For each replaced fact, the ids of all that came after it."""
+    """For each replaced fact, the ids of all that came after it, and of its text stored anew."""
     replaced = [fact.pk for fact in facts if fact.successor_id]
     if not replaced:
         return {}
-    following = dict(repository.facts.exclude(successor=None).values_list("pk", "successor"))
+    texts = Memory.objects.filter(pk__in=replaced).values("text_key")
+    related = Q(successor__isnull=False) | Q(status=Status.ACTIVE, text_key__in=texts)
+    rows = list(repository.facts.filter(related).values_list("pk", "successor", "text_key"))
+    following = {id: heir for id, heir, _ in rows}
+    active = {key: id for id, heir, key in rows if heir is None}
+    copies = {id: [active[key]] for id, _, key in rows if key in active}
     chains: dict[int, list[int]] = {id: [] for id in replaced}
     for id, chain in chains.items():
         while (heir := following.get(chain[-1] if chain else id)) and heir not in chain:
             chain.append(heir)
-    return chains
+        chain += copies.get(id, ())
+    # Their evidence goes to local clients, so none of it may be of an excluded path.
+    excluded = access.excluded_ids(repository)
+    return {id: [heir for heir in chain if heir not in excluded] for id, chain in chains.items()}

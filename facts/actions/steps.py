@@ -12,7 +12,7 @@ from facts.models import Embedding, EvidenceSet, Hold, Memory, MemoryKind, Statu
 from facts.semantics import Vectors
 from facts.shelves.versions import next_version, shelve
 from facts.sightings import Sighting, place_json
-from policies.actors import Actor, System
+from policies.actors import SYSTEM, Actor, System
 from policies.erasure import scrub_after_commit
 from policies.events import log_event
 from policies.models import Repository, User
@@ -98,12 +98,19 @@ def set_holds(actor: Actor, memory: Memory, holds: Iterable[str]) -> None:
 
 
 def replace(actor: Actor, old: Memory, new: Memory) -> None:
-    if old.status == Status.PENDING:
-        # It was never served, so there is nowhere that it should go on being served.
+    if old.status == Status.REPLACED:
+        # Another proposal came first.
+        return
+    if old.status == Status.PENDING and old.kind == MemoryKind.FACT:
+        # It is not served, so there is nowhere that it should go on being served.
+        old.predecessors.update(successor=new)
         log_memory(actor, "delete", old, replaced_by=new.pk)
         forget(Memory.objects.filter(pk=old.pk))
         return
-    old.status, old.successor, old.pinned = Status.REPLACED, new, False
+    if old.pinned:
+        # Its clock stood still, and older branches may need it yet.
+        old.pinned, old.last_used_at = False, timezone.now()
+    old.status, old.successor, old.holds, old.proposed_for = Status.REPLACED, new, [], None
     shelve(old)
     log_memory(actor, "replace", old, replaced_by=new.pk)
 
@@ -135,5 +142,11 @@ def _relink(memory: Memory, deleted: dict[int, int | None]) -> None:
     while memory.successor_id in deleted:
         memory.successor_id = deleted[memory.successor_id]
     if memory.successor_id is None and memory.kind == MemoryKind.FACT:
-        memory.status = Status.ACTIVE
+        # If its text was stored again meanwhile, that copy speaks for it.
+        copies = Memory.objects.filter(repository=memory.repository_id, text_key=memory.text_key)
+        current = copies.exclude(status=Status.REPLACED).values_list("pk", flat=True)
+        memory.successor_id = next((id for id in current if id not in deleted), None)
+        if memory.successor_id is None:
+            memory.status = Status.ACTIVE
+            log_memory(SYSTEM, "activate", memory, holds=[])
     memory.save()

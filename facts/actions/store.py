@@ -207,11 +207,14 @@ class _Filing:
             holds.discard(Hold.IMPORTED)
             if steps.add_evidence(actor, memory, self.sighting):
                 steps.log_memory(actor, "confirm", memory, commit=self.sighting.commit)
-        if self.settlement:
+        if old or self.settlement.distinct:
             holds.discard(Hold.SIMILAR)
-        if old:
-            memory.proposed_for = old
-            holds |= {Hold.PROPOSAL} if old.is_protected and self.is_fact else set()
+        if memory.holds and Hold.POLICY in self.holds:
+            holds.add(Hold.POLICY)
+        memory.proposed_for = old or memory.proposed_for
+        if self.is_fact and memory.proposed_for and memory.proposed_for.is_protected:
+            _refuse_to_hold_protected(memory)
+            holds.add(Hold.PROPOSAL)
         if memory.applies_to and not memory.is_protected and not self.holds:
             wider = dict.fromkeys([*memory.applies_to, *self.draft.applies_to])
             memory.applies_to = list(wider)[: limits.APPLIES_TO_PATTERNS]
@@ -255,6 +258,15 @@ class _Filing:
         closest = [found[id] for id in dict.fromkeys(ids) if id in found]
         active = [memory for memory in closest if memory.status == Status.ACTIVE]
         return (active or list(filter(_is_only_unsettled, closest)))[:NEIGHBOURS]
+
+
+def _refuse_to_hold_protected(fact: Memory) -> None:
+    """A proposal is not served while it waits, and no agent may silence what an admin backs."""
+    if fact.status == Status.ACTIVE and fact.is_protected:
+        raise Conflict(
+            f"This is fact {fact.pk} already, and an admin stands behind both it and fact "
+            f"{fact.proposed_for_id}. Vote down the wrong one, or ask an admin to delete it."
+        )
 
 
 def _is_only_unsettled(memory: Memory) -> bool:

@@ -12,7 +12,7 @@ from facts.models import Hold, Memory, Status, Vote
 from facts.shelves.versions import shelve
 from facts.sightings import Sighting, Upload, receive, sight_again
 from policies.actors import Actor
-from policies.errors import Invalid
+from policies.errors import Conflict, Invalid
 from policies.standing import Standing
 from policies.vocabulary import Kind
 
@@ -40,6 +40,9 @@ def vote(
         Standing.of(actor).require(Kind.PREFERENCES, write=True)
     is_up = direction == Vote.Direction.UP
     sighting = _new_evidence(memory, ref, upload) if is_up else None
+    if sighting and memory.status == Status.REPLACED:
+        detail = f"Memory {memory.pk} was replaced by {memory.successor_id}. Vote on that one."
+        raise Conflict(detail)
     with audited():
         memory = access.pick(Memory.objects.with_levels(), memory.pk)
         steps.cast_vote(actor, memory, direction, reason)

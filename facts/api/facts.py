@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from facts import access
-from facts.actions import curate
+from facts.actions import curate, settle
 from facts.api import inputs, operations, replies
 from facts.api.agents import stored_response
 from facts.delivery.checking import Json
@@ -18,7 +18,7 @@ from facts.models import Memory, Status
 from facts.presenting import facts_json
 from facts.states import refresh_states
 from policies.access import get_repository, get_user
-from policies.api.base import Endpoint, PageQuery
+from policies.api.base import Endpoint, PageQuery, shown_by
 from policies.models import Repository
 from policies.vocabulary import Right
 
@@ -54,7 +54,15 @@ class Facts(RepositoryEndpoint):
         return stored_response(operations.store_fact(self.actor, f"{org}/{repo}", request.data))
 
 
-class Fact(RepositoryEndpoint):
+class FactEndpoint(RepositoryEndpoint):
+    def shown(self, repository: Repository, id: int, ref: str = "") -> Json:
+        fact = access.pick(access.visible_facts(self.actor, repository), id)
+        shown = facts_json(code_at(repository, ref), [fact])[0] | _history(fact)
+        # Nobody has screened the reasons of votes, and earlier wordings were edited for a cause.
+        return shown | {"votes": [], "revisions": []} if self.actor.is_agent else shown
+
+
+class Fact(FactEndpoint):
     @extend_schema(parameters=[inputs.AtRef], responses=replies.FactHistorySerializer)
     def get(self, request: Request, id: int, **names: str) -> Response:
         """One fact with its uses, votes and revisions."""
@@ -90,11 +98,16 @@ class Fact(RepositoryEndpoint):
         curate.delete_facts(actor=self.actor, repository=repository, ids=[id])
         return Response(status=204)
 
-    def shown(self, repository: Repository, id: int, ref: str = "") -> Json:
-        fact = access.pick(access.visible_facts(self.actor, repository), id)
-        shown = facts_json(code_at(repository, ref), [fact])[0] | _history(fact)
-        # Nobody has screened the reasons of votes, and earlier wordings were edited for a cause.
-        return shown | {"votes": [], "revisions": []} if self.actor.is_agent else shown
+
+class Settling(FactEndpoint):
+    @extend_schema(request=inputs.SettleInput, responses=replies.FactHistorySerializer)
+    def post(self, request: Request, id: int, **names: str) -> Response:
+        """Settle a near match with one of its `similar_ids`. The reply is the fact that stays."""
+        repository = self.repository(Right.CURATE_FACTS)
+        [(word, neighbour_id)] = inputs.SettleInput.read(request.data).items()
+        act = settle.settle_as_same if word == "same_as" else settle.settle_as_replacement
+        act(actor=self.actor, repository=repository, id=id, neighbour_id=neighbour_id)
+        return Response(self.shown(repository, neighbour_id if word == "same_as" else id))
 
 
 class Deletion(RepositoryEndpoint):
@@ -125,6 +138,23 @@ class Rejection(RepositoryEndpoint):
         asked = inputs.RejectInput.read(request.data)
         count = curate.reject_facts(actor=self.actor, repository=repository, **asked)
         return Response({"deleted": count})
+
+
+class Rejections(RepositoryEndpoint):
+    @extend_schema(parameters=[PageQuery], responses=replies.REJECTIONS)
+    def get(self, request: Request, **names: str) -> Response:
+        """The rejections that keep texts out."""
+        rejections = self.repository(Right.CURATE_FACTS).rejections.select_related("rejected_by")
+        return self.listing(rejections, shown_by(replies.RejectionSerializer))
+
+
+class Lifting(RepositoryEndpoint):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int, **names: str) -> Response:
+        """Lift a rejection, so that its text may be stored again."""
+        repository = self.repository(Right.CURATE_FACTS)
+        curate.lift_rejection(actor=self.actor, repository=repository, id=id)
+        return Response(status=204)
 
 
 class Withdrawal(RepositoryEndpoint):

@@ -172,6 +172,17 @@ class RejectInput(ChoiceInput):
     note = text(500, help_text="Shown to an agent that stores the fact again.")
 
 
+class SettleInput(Strict):
+    same_as = memory_id(required=False, help_text="It says what this neighbour says.")
+    replaces = memory_id(required=False, help_text="It corrects this neighbour.")
+
+    def validate(self, attrs: Mapping[str, Any]) -> Mapping[str, Any]:
+        if len(attrs) != 1:
+            detail = "Give one of same_as and replaces. If both facts hold, approve this one."
+            raise serializers.ValidationError({"same_as": detail})
+        return attrs
+
+
 class WithdrawInput(Strict):
     session = text(100)
     token = memory_id(required=False, help_text="A token's id.")

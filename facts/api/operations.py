@@ -10,7 +10,7 @@ from facts.api import inputs
 from facts.delivery.checking import Json
 from facts.delivery.packing import Batch, Candidate
 from facts.drafts import Draft
-from facts.mirrors.reading import code_at
+from facts.mirrors.reading import PATIENTLY, code_at
 from facts.models import Hold, Memory, Status
 from facts.presenting import checked, memory_json, proofs_of
 from facts.shelves.catalog import Ranked
@@ -112,6 +112,9 @@ def store_preference(actor: Actor, data: object) -> Json:
 def vote(actor: Actor, id: int, data: object) -> Json:
     memory = access.get_memory(actor, id)
     asked = inputs.VoteInput.read(data)
+    if memory.repository and asked["ref"] and "evidence" not in asked:
+        # An unknown ref is refused before the vote counts.
+        code_at(memory.repository, asked["ref"], patience=PATIENTLY)
     memory = votes.vote(
         actor=_labelled(actor, asked),
         memory=memory,
@@ -190,7 +193,15 @@ def _checked(facts: Iterable[Memory], ref: str) -> list[Json]:
 
 def _stored_json(stored: store.Stored, memory: Json, similar: list[Json], draft: Draft) -> Json:
     detail = " ".join(filter(None, _explanation(stored, draft)))
+    if set(stored.memory.holds) - {Hold.SIMILAR}:
+        memory = memory | _own_words(stored.memory, draft)
     return {"outcome": stored.outcome, "memory": memory, "similar": similar, "detail": detail}
+
+
+def _own_words(held: Memory, draft: Draft) -> Json:
+    """The held memory may be another's with the same sentence, and nobody has reviewed the rest."""
+    words: Json = {"subject": draft.subject, "fact": draft.fact, "reason": draft.reason}
+    return words | {"applies_to": list(draft.applies_to)} if held.repository_id else words
 
 
 def _explanation(stored: store.Stored, draft: Draft) -> Iterable[str]:

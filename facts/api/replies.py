@@ -51,6 +51,8 @@ class DetailedMemorySerializer(MemorySerializer):
     session = s.CharField()
     revision = s.IntegerField()
     holds = s.ListField(child=s.ChoiceField(Hold.values), help_text="Why it is pending.")
+    similar_ids = s.ListField(child=s.IntegerField(), help_text="What it waits to be settled with.")
+    proposed_for = s.IntegerField(allow_null=True, help_text="What it replaces once approved.")
     replaced_by = s.IntegerField(allow_null=True)
     pinned = s.BooleanField(required=False)
     weight = s.IntegerField(required=False)
@@ -138,6 +140,13 @@ class ReviewedSerializer(Reply):
     head = s.CharField()
 
 
+class RejectionSerializer(Reply):
+    id = s.IntegerField()
+    note = s.CharField(help_text="The admin's reason. The rejected text is not kept.")
+    rejected_by = s.CharField(source="rejected_by.username", allow_null=True)
+    created_at = s.DateTimeField()
+
+
 class CountSerializer(Reply):
     count = s.IntegerField()
 
@@ -171,4 +180,5 @@ class WebhookSerializer(Reply):
 
 
 MEMORIES = list_of(DetailedMemorySerializer)
+REJECTIONS = list_of(RejectionSerializer)
 REPOSITORIES = list_of(RepositorySerializer)
