@@ -42,9 +42,9 @@ class Draft:
         title = " ".join((title or next(filter(None, [*prose, plan])).partition("\n")[0]).split())
         words = {"title": Truncator(title).chars(limits.TITLE_LENGTH)}
         words |= dict(zip(limits.PROSE, prose, strict=True))
-        files, ref, agent, artifacts = redacted([asked["files"], asked["ref"], agent, artifacts])
+        files, ref, artifacts = redacted([asked["files"], asked["ref"], artifacts])
         given = asked.get("digests"), asked.get("created_at"), asked["by_hook"]
-        return cls(words, files, ref, agent, plan, artifacts, *given)
+        return cls(words, files, ref, redacted(agent), plan, artifacts, *given)
 
     @property
     def fingerprint(self) -> str:

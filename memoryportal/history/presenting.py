@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 from django.db.models import Count, Max, QuerySet
 
@@ -24,7 +25,7 @@ def summaries(user: User, sessions: Iterable[Session]) -> list[Json]:
 
 def repository_names(user: User, sessions: Iterable[Session]) -> dict[int | None, str]:
     """Today's names of those that the user can read. Of the others, a new name is not theirs."""
-    ids = {session.repository_id for session in sessions} - {None}
+    ids = {session.repository_id for session in sessions if session.repository_id}
     return {one.pk: str(one) for one in repositories(Actor(user)).filter(pk__in=ids)}
 
 
@@ -56,7 +57,7 @@ def export_lines(user: User, session: Session) -> Iterator[Json]:
         yield {"type": "artifact", **head, "name": name, "text": text}
 
 
-def counts_by_user(billed: QuerySet[Session]) -> QuerySet[Session, Json]:
+def counts_by_user(billed: QuerySet[Session]) -> QuerySet[Any, Any]:
     """All that an owner learns."""
     holders = billed.filter(~overdue("organization")).values("user__username")
     counts = holders.annotate(count=Count("pk"), last_used=Max("last_used_at"))

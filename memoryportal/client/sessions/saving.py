@@ -22,7 +22,8 @@ def exclusion(workspace: Workspace) -> Matcher:
 
 
 def working_tree(workspace: Workspace) -> WorkingTree | None:
-    return workspace.checkout and WorkingTree(workspace.checkout.root, exclusion(workspace))
+    checkout = workspace.checkout
+    return WorkingTree(checkout.root, exclusion(workspace)) if checkout else None
 
 
 def save(workspace: Workspace, fields: Json) -> Json:

@@ -46,7 +46,8 @@ class Unreadable(ValueError):
 def from_copilot(text: str, written_at: float, *, allow_untagged: bool = False) -> Summary:
     if not text.strip():
         raise Unreadable("it is empty")
-    parts, rest = {}, text
+    parts: dict[str, str] = {}
+    rest = text
     while opened := _COPILOT_TAG.search(rest):
         tag, before = opened[1], rest[: opened.start()]
         body, closed, after = rest[opened.end() :].partition(f"</{tag}>")

@@ -1,6 +1,7 @@
 """Deleting sessions for real: by their user, by owners of the seat, or as they expire."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -52,16 +53,17 @@ def expire_sessions(sessions: QuerySet[Session]) -> int:
     return count
 
 
-def _erase(actor: Actor | System, action: str, sessions: QuerySet[Session], **data: object) -> int:
+def _erase(actor: Actor | System, action: str, sessions: QuerySet[Session], **data: Any) -> int:
     """One event for each user and billing entity, so that none learns of the others."""
     homes: dict[tuple[int, int | None], list[int]] = {}
     for pk, user, entity in sessions.order_by("pk").values_list("pk", "user", "organization"):
         homes.setdefault((user, entity), []).append(pk)
-    for (user, entity), pks in homes.items():
+    for (owner, billed), pks in homes.items():
         for start in range(0, len(pks), DELETED_AT_ONCE):
             Session.objects.filter(pk__in=pks[start : start + DELETED_AT_ONCE]).only("pk").delete()
-        at = Organization.objects.get(pk=entity) if entity else None
-        log_event(actor, action, at=at, user=User.objects.get(pk=user), **counted(pks), **data)
+        at = Organization.objects.get(pk=billed) if billed else None
+        data |= counted(pks)
+        log_event(actor, action, at=at, user=User.objects.get(pk=owner), **data)
     if homes:
         scrub_after_commit()
     return sum(map(len, homes.values()))

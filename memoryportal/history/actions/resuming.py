@@ -41,7 +41,7 @@ def resume_session(
         if digests is None and files and session.repository:
             code = _code(session.repository, ref, checkpoint.ref)
             with code.tree() as tree:
-                digests, commit = tree and digests_in(tree, files), code.commit
+                digests, commit = digests_in(tree, files) if tree else {}, code.commit
         now = digests or {}
         states = {path: state_of(checkpoint.digests.get(path), now.get(path)) for path in files}
     _update(session, is_idle=False, last_used_at=timezone.now())

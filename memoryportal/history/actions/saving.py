@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils import timezone
 
@@ -150,5 +151,5 @@ def _store(session: Session) -> None:
     session.save()
 
 
-def _log(actor: Actor, action: str, session: Session, **data: object) -> None:
+def _log(actor: Actor, action: str, session: Session, **data: Any) -> None:
     log_event(actor, action, at=session.organization, user=actor.user, id=session.pk, **data)

@@ -47,7 +47,7 @@ def test_work_is_saved_in_one_clone_and_resumed_in_another(dev, team, tmp_path):
     assert KEY not in sent_to(relay)
     assert "uncommitted" not in sent_to(relay)
     (tmp_path / "other").mkdir()
-    other = team.log_in(ShopMachine(tmp_path / "other", team.remote))
+    other = team.log_in(ShopMachine(tmp_path / "other", team))
     api = other.git.path / "docs/api.md"
     api.write_bytes(api.read_bytes().replace(b"\n", b"\r\n"))
     states = other.json("session", "resume")["files"]
