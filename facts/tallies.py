@@ -4,6 +4,7 @@ It is plain SQL, the same on SQLite and PostgreSQL: the ORM's upsert overwrites 
 building its statements would take longer than the rest of a recall.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -17,6 +18,9 @@ from policies.models import Repository
 from policies.prepared import prepared
 
 Row = Sequence[str | int]
+
+# SQLite makes a waiting writer sleep and try again, so threads queue here instead.
+_taking_turns = threading.Lock()
 
 
 def record_use(
@@ -81,7 +85,7 @@ def _unhurried_transaction() -> Iterator[None]:
     elif connection.vendor == "sqlite":
         _execute("PRAGMA synchronous = NORMAL")
         try:
-            with transaction.atomic():
+            with _taking_turns, transaction.atomic():
                 yield
         finally:
             _execute("PRAGMA synchronous = FULL")

@@ -155,7 +155,7 @@ class _Filing:
         self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
         if not self.settlement:
             statement = self.vectors.rows()[1] if self.vectors else None
-            self.near_ids = catalog_of(self.new.home).near(draft.fact, statement, 10 * NEIGHBOURS)
+            self.near_ids = catalog_of(self.new.home).near(draft.fact, statement, 4 * NEIGHBOURS)
 
     def file(self, capacity: int) -> Stored:
         twin = self.peers.filter(text_key=self.draft.key).exclude(status=Status.REPLACED).first()
@@ -215,7 +215,10 @@ class _Filing:
         if self.is_fact and memory.proposed_for and memory.proposed_for.is_protected:
             _refuse_to_hold_protected(memory)
             holds.add(Hold.PROPOSAL)
-        if memory.applies_to and not memory.is_protected and not self.holds:
+        if _is_only_unsettled(memory) and self.settlement and not self.holds:
+            # Narrowing the scope is one way to tell it from its neighbours.
+            memory.applies_to = list(self.draft.applies_to) or memory.applies_to
+        elif memory.applies_to and not memory.is_protected and not self.holds:
             wider = dict.fromkeys([*memory.applies_to, *self.draft.applies_to])
             memory.applies_to = list(wider)[: limits.APPLIES_TO_PATTERNS]
         memory.inferred &= self.new.inferred

@@ -88,3 +88,10 @@ def test_replacing_what_an_admin_stands_behind_is_only_a_proposal(shop, backing)
 
     shop.admin.post(f"{FACTS}/approve", {"ids": [proposal["memory"]["id"]]})
     assert shop.recalled() == [proposal["memory"]["id"]]
+
+
+def test_settling_may_narrow_the_scope(shop):
+    shop.remember()
+    shop.store(fact=NEARLY)
+    settled = shop.store(fact=NEARLY, distinct=True, applies_to=["billing/**"])
+    assert (settled["outcome"], settled["memory"]["applies_to"]) == ("created", ["billing/**"])
