@@ -15,5 +15,5 @@ SOURCES_PER_SPACE = 100
 TEXT_PER_SPACE = 1_000_000
 # What one question reads of code that has no index, shared evenly among the branches.
 FILES_READ = 200
-BYTES_READ = 1_000_000
+BYTES_READ = 600_000
 LISTED_TO_AGENT = 100

@@ -43,7 +43,7 @@ class AddSource(FormsPage, SpacePage):
         sources.add_code(actor=self.actor, space=self.space, **place)
         return self.done("The source is added, and follows its branch.", self.url())
 
-    def _upload(self, file: UploadedFile) -> HttpResponse:
+    def _upload(self, file: "UploadedFile[bytes]") -> HttpResponse:
         return self._add_text(title=file.name or "", text=read_upload(file.file))
 
     def _add_text(self, **values: str) -> HttpResponse:
