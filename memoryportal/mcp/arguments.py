@@ -13,6 +13,8 @@ from policies.errors import Invalid
 UNSPLIT = ("citations",)
 # A comma inside braces belongs to a glob.
 _SEPARATOR = re.compile(r"[,\n](?![^{}]*\})")
+# Some models fill in every optional number, and no memory has this id.
+_PLACEHOLDERS = (("same_as", 0), ("replaces", 0))
 _SPELLINGS = {"repo": "repository", "up": "upvote", "down": "downvote"}
 
 
@@ -27,7 +29,7 @@ def read_arguments(tool: Tool, sent: Mapping[str, object], *, local: bool = Fals
         # Whether citations may be left out depends on the scope, which the store knows best.
         if name not in arguments and name not in UNSPLIT:
             raise Invalid(f"{name}: this argument is required.", field=name)
-    return arguments
+    return {name: value for name, value in arguments.items() if (name, value) not in _PLACEHOLDERS}
 
 
 def _read(name: str, value: object, schema: Json) -> object:

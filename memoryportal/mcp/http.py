@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
 
 from anyio import to_thread
 from django.conf import settings
@@ -22,6 +21,7 @@ from memoryportal.mcp.tools import Tool
 from memoryportal.operations.calls import noted_tool_call
 from policies import bearers
 from policies.actors import Actor
+from policies.api.parsing import BODY_BYTES
 from policies.errors import Forbidden, Refusal
 
 ACTOR = "memoryportal.actor"
@@ -49,7 +49,10 @@ def create_app() -> ASGIApp:
     # The library's host check knows no subdomains, so `_admit` uses Django's instead.
     security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     app = create_server(_toolbox).streamable_http_app(
-        json_response=True, stateless_http=True, transport_security=security
+        json_response=True,
+        stateless_http=True,
+        transport_security=security,
+        max_request_body_size=BODY_BYTES,
     )
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,7 +68,7 @@ def create_app() -> ASGIApp:
 
 
 def _admit(headers: Headers) -> Actor:
-    origins = [urlsplit(origin).netloc for origin in headers.getlist("origin")]
+    origins = [origin.partition("://")[2] for origin in headers.getlist("origin")]
     for host in (headers.get("host", ""), *origins):
         if not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
             raise Forbidden(

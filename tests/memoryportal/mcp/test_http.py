@@ -75,7 +75,10 @@ def test_only_a_token_and_the_portals_own_host_get_in(hosted):
 
     unknown = rpc(hosted.portal, "mpt_guess", "tools/list")
     assert (unknown.status_code, unknown.headers["WWW-Authenticate"]) == (401, "Bearer")
-    for header in ({"Host": "other.example"}, {"Origin": "https://other.example"}):
+    origins = [{"Origin": origin} for origin in ("https://other.example", "http://[", "null")]
+    for header in ({"Host": "other.example"}, *origins):
         assert rpc(hosted.portal, token, "tools/list", **header).status_code == 403
+    assert rpc(hosted.portal, token, "tools/list", Origin=hosted.portal.url).status_code == 200
+    assert rpc(hosted.portal, token, "tools/list", {"cursor": "x" * 2**20}).status_code == 413
     hosted.portal.api(token).delete("/user/tokens/current")
     assert rpc(hosted.portal, token, "tools/list").status_code == 401
