@@ -11,6 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from facts.delivery.checking import Json
+from memoryportal.history.tools import RESUME
 from memoryportal.mcp.arguments import read_arguments
 from memoryportal.mcp.tools import INSTRUCTIONS, RECALL, STORE, Tool
 from policies.errors import NotFound, Refusal
@@ -19,8 +20,8 @@ logger = logging.getLogger(__name__)
 
 Context = ServerRequestContext[Any, Any]
 
-# Claude Code hides every other tool behind a search, and a model does not search for these two.
-ALWAYS_LOADED = {tool.name: {"anthropic/alwaysLoad": True} for tool in (RECALL, STORE)}
+# Claude Code hides every other tool behind a search, and a model does not search for these.
+ALWAYS_LOADED = {tool.name: {"anthropic/alwaysLoad": True} for tool in (RECALL, STORE, RESUME)}
 
 
 class Toolbox(Protocol):

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from memoryportal.client import Json, recalling, reviewing, storing
 from memoryportal.client.connection import Connection
 from memoryportal.client.credentials import current_login
+from memoryportal.client.hooks.running import patience
 from memoryportal.client.sessions import tools as sessions
 from memoryportal.client.workspace import Workspace, surrounding_session
 from memoryportal.context import tools as index
@@ -21,9 +22,6 @@ from memoryportal.mcp import tools
 from memoryportal.mcp.serving import Context, create_server
 from memoryportal.mcp.tools import Tool
 from policies.errors import Refusal
-
-# An agent waits for the list of tools before it starts.
-LISTING_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -104,5 +102,6 @@ def serve_stdio(repo: str, agent: str) -> None:
 
 def _offered_by_portal() -> list[str]:
     with suppress(Refusal):
-        return list(Connection(current_login(), timeout=LISTING_SECONDS).get("/tools")["tools"])
+        # An agent waits for the list of tools before it starts, as it does for a hook.
+        return list(Connection(current_login(), timeout=patience()).get("/tools")["tools"])
     return []

@@ -21,7 +21,7 @@ SECONDS = 1.2
 
 def run_hook(arguments: list[str]) -> NoReturn:
     try:
-        _Run(arguments).finish(time.monotonic() + _patience())
+        _Run(arguments).finish(time.monotonic() + patience())
     finally:
         # A normal exit would wait for the garbage collector, and could fail on a closed pipe.
         os._exit(0)
@@ -104,7 +104,7 @@ def _payload() -> Json:
     return payload if isinstance(payload, dict) else {}
 
 
-def _patience() -> float:
+def patience() -> float:
     with suppress(KeyError, ValueError):
         return float(os.environ["MEMORYPORTAL_HOOK_SECONDS"])
     return SECONDS
