@@ -40,7 +40,7 @@ class Level(models.Model):
     class Meta:
         abstract = True
         default_permissions = ()
-        permissions = tuple(Right.choices)
+        permissions = [(right.value, right.label) for right in Right]
 
     def get_absolute_url(self) -> str:
         return f"/{self.url_prefix}/{self}"
