@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from audit.chain import audited
@@ -17,6 +18,9 @@ from policies.validation import reload
 from policies.vocabulary import Right, Role
 
 INVITATION_LIFETIME = timedelta(days=7)
+
+# Sent with the `user` inside the transaction, for apps that have roles which rest on a seat.
+seat_lost = Signal()
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,7 @@ def _follow_membership(tenant: Level, user: User, role: str | None) -> None:
     elif isinstance(tenant, Organization):
         if role in (None, Role.AUDITOR):
             roles.drop_repository_roles(user, tenant)
+            seat_lost.send(Organization, user=user)
             User.objects.filter(pk=user.pk, billing_entity=tenant).update(billing_entity=None)
         roles.derive_memory_grants([tenant], only=user)
 

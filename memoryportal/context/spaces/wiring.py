@@ -1,19 +1,17 @@
 """What spaces add to the rest of the portal."""
 
-from django.db.models.signals import post_save
-
 from audit import sentences
-from audit.models import Event
 from facts.delivery.checking import Json
-from memoryportal.context.spaces import access, limits, tools
-from memoryportal.context.spaces.actions.sharing import follow_membership
+from memoryportal.context.spaces import access, limits, roles, tools
 from memoryportal.context.spaces.api.shapes import SpaceQuestion
 from memoryportal.context.spaces.asking import ask
 from memoryportal.context.spaces.holding import SpaceHolding
 from memoryportal.context.spaces.presenting import space_json
 from memoryportal.mcp import registry
 from policies import holdings
+from policies.actions.members import seat_lost
 from policies.actors import Actor
+from policies.models import User
 
 HOLDERS = ("{user}", "the team {team}", "all members of {members_of}")
 SENTENCES: dict[str, sentences.Wording] = {
@@ -33,7 +31,7 @@ SENTENCES: dict[str, sentences.Wording] = {
 def register_spaces() -> None:
     sentences.register(SENTENCES)
     holdings.register(SpaceHolding())
-    post_save.connect(follow_membership, sender=Event)
+    seat_lost.connect(_drop_roles)
     registry.register(registry.ServerTool(tools.LIST, _list, _has_any))
     registry.register(registry.ServerTool(tools.ASK, _ask, _has_any))
 
@@ -50,3 +48,7 @@ def _list(actor: Actor, arguments: Json) -> Json:
 def _ask(actor: Actor, arguments: Json) -> Json:
     space = access.get_space(actor, arguments["id"])
     return tools.answered(ask(actor, space, **SpaceQuestion.read(arguments)))
+
+
+def _drop_roles(user: User, **signal: object) -> None:
+    roles.drop_unseated(user)

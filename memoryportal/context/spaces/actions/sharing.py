@@ -1,7 +1,6 @@
 """Giving and taking roles on a space."""
 
 from audit.chain import audited
-from audit.models import Event
 from memoryportal.context.models.spaces import Space, SpaceRight, SpaceRole
 from memoryportal.context.spaces import access, roles
 from memoryportal.context.spaces.actions.spaces import log_space
@@ -40,13 +39,6 @@ def unshare_space(*, actor: Actor, space: Space, holder: Holder) -> None:
         if roles.role_of(holder, space) is None:
             raise NotFound(f"No role on this space was given to {holder} directly.")
         _change_role(actor, space, holder, None)
-
-
-def follow_membership(instance: Event, **signal: object) -> None:
-    """Runs as an event is saved, so in the transaction that took a seat away."""
-    if instance.action in ("member.remove", "member.update"):
-        for user in User.objects.filter(username=instance.user):
-            roles.drop_unseated(user)
 
 
 def _require_inside(space: Space, holder: Holder) -> None:
