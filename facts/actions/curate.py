@@ -166,7 +166,8 @@ def withdraw(
             steps.weigh(fact)
             shelve(fact)
         if deleted or others:
-            named = steps.counted(deleted) | {"session": session, "token_id": token_id}
+            named = steps.counted(deleted)
+            named.update(session=session, token_id=token_id)
             log_event(actor, "fact.withdraw", at=repository, user=user, **named)
             scrub_after_commit()
     return len(deleted)

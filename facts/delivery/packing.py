@@ -51,6 +51,7 @@ class Packed:
     preferences: list[Json] = field(default_factory=list)
     recheck: list[Json] = field(default_factory=list)
     omitted: int = 0
+    unchecked: int = 0
     text: str = ""
     # Each memory that was looked at and not delivered, with the cause: an evidence state,
     # "replaced", "budget" or "limit".
@@ -59,10 +60,6 @@ class Packed:
     @property
     def delivered_ids(self) -> list[int]:
         return [memory["id"] for memory in (*self.facts, *self.preferences)]
-
-    @property
-    def unchecked(self) -> int:
-        return sum(cause == State.unchecked for _, cause in self.left_out)
 
     def as_json(self, ranking: str, notices: Sequence[Json]) -> Json:
         return {
@@ -120,12 +117,16 @@ def check_and_pack(
             if state == State.changed and recheck_room > 0:
                 packed.recheck.append(memory)
                 recheck_room -= text.estimate_tokens("".join(text.recheck_lines(memory)))
+        if checker.tree is None:
+            packed.unchecked += batch.remaining
+            break
         if is_full or len(packed.facts) == limit:
             packed.omitted += batch.remaining
             break
     unfitted = page.add_all(text.PREFERENCES_HEADING, waiting)
     packed.left_out += [(memory, "budget") for memory in unfitted]
     packed.preferences = page.memories(text.PREFERENCES_HEADING)
+    packed.unchecked += sum(cause == State.unchecked for _, cause in packed.left_out)
     packed.omitted += sum(cause in ("budget", "limit") for _, cause in packed.left_out)
     packed.text = page.text(
         text.recheck_hint(packed.recheck) if packed.recheck and can_write else ""

@@ -1,0 +1,119 @@
+"""Something real behind every argument of every route, so that a 404 means what it should."""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+
+from audit.models import Event
+from facts.models import Import
+from memoryportal.context.spaces.actions import sharing, sources, spaces
+from policies.actions import members, teams, tokens
+from policies.actors import SYSTEM, Actor
+from tests.cast import Cast, join, person, set_policy
+from tests.shop import succeeded
+
+ADDRESSES = {"R": "repos/acme/shop", "O": "orgs/acme", "E": "enterprises/corp", "S": "spaces/{}"}
+
+
+@dataclass
+class World:
+    cast: Cast
+    # The value of each argument. A key may also hold the words before it, to tell ids apart.
+    arguments: dict[str, object]
+    bodies: dict[str, dict]
+    queries: dict[str, str]
+
+
+@pytest.fixture
+def world(shop):
+    cast = shop.cast
+    owner, bystander = Actor(cast.owner), person("bystander")
+    for level, role in ((cast.corp, "auditor"), (cast.acme, "member"), (cast.shop, "read")):
+        join(level, bystander, role)
+    team = teams.create_team(actor=owner, organization=cast.acme, name="web")
+    teams.add_team_member(actor=owner, team=team, user=bystander)
+    teams.set_team_role(actor=owner, team=team, repository=cast.shop, role="read")
+    set_policy(cast.admin, cast.shop, index=True)
+    bot = person("bot", bot=True, password=None)
+    fact = shop.remember()
+    near_match = shop.store(fact="Amounts are always whole cents, never floats.")["memory"]["id"]
+    succeeded(shop.client("writer", "admin").delete("/api/v1/user/data?confirm=writer"))
+    succeeded(shop.client().post("/api/v1/sessions", {"id": "work"}))
+
+    def invited(by, tenant, role="auditor", user=None):
+        return members.invite(actor=Actor(by), tenant=tenant, role=role, user=user)
+
+    def token_of(user, surface):
+        return tokens.create_token(actor=SYSTEM, user=user, surface=surface)[0].pk
+
+    def import_into(repository):
+        options = {"dry_run": False}
+        return Import.objects.create(
+            user=cast.writer, repository=repository, options=options, total=1
+        ).pk
+
+    own_token = token_of(cast.writer, "cli")
+    author = Actor(cast.admin)
+    space = spaces.create_space(actor=author, organization=cast.acme, name="Checkout")
+    note = sources.add_text(actor=author, space=space, kind="note", title="Plan", text="Ship it.")
+    for holder, role in (
+        (cast.writer, "editor"),
+        *((one, "viewer") for one in (cast.reader, bystander, team)),
+    ):
+        sharing.share_space(actor=author, space=space, holder=holder, role=role)
+    sharing.share_space(actor=author, space=space, holder=cast.owner, role="viewer")
+
+    arguments = {
+        "<space>": space.pk,
+        "<source>": note.pk,
+        "<source_id>": note.pk,
+        "<kind>": "note",
+        "members/<name>": "bystander",
+        "teams/<name>": "web",
+        "facts/<id>/settle": near_match,
+        "<user>": "bystander",
+        "<team>": "web",
+        "<user_id>": bot.pk,
+        "<token_id>": token_of(bot, "code_review"),
+        "<provider_id>": "sso",
+        "<key>": "unknown",
+        "invitations/<key>": invited(cast.owner, cast.acme).url.rpartition("/")[2],
+        "facts/<id>": fact,
+        "memories/<id>": fact,
+        "rejections/<id>": cast.shop.rejections.create(text_key="gone").pk,
+        "preferences/<id>": shop.prefer()["memory"]["id"],
+        "sessions/<id>": "work",
+        "tokens/<id>": own_token,
+        "user/invitations/<id>": invited(cast.outsider, cast.rival, user=cast.writer).invitation.pk,
+        "O/invitations/<id>": invited(cast.owner, cast.acme).invitation.pk,
+        "E/invitations/<id>": invited(cast.executive, cast.corp).invitation.pk,
+        "facts/import/<id>": import_into(cast.shop),
+        "data/import/<id>": import_into(None),
+        "receipts/<id>": Event.objects.get(action="user.erase").pk,
+    }
+    in_shop = {"repo": "acme/shop", "ids": []}
+    bodies = {
+        "api/v1/enterprises": {"slug": "new", "name": "New"},
+        "api/v1/orgs": {"slug": "new", "name": "New"},
+        "api/v1/recall": in_shop,
+        "api/v1/recall/candidates": in_shop,
+        "api/v1/recall/uses": in_shop,
+        "api/v1/repos/lookup": {"remotes": [str(shop.git.path)]},
+        "api/v1/memories/<id>/votes": {"direction": "upvote"},
+    }
+    queries = {
+        "settings/tokens/revoke": f"?pk={own_token}",
+        "R/facts/<id>/settle": f"?pk={fact}&as=same",
+    }
+    return World(cast, arguments, bodies, queries)
+
+
+def request_for(world, route):
+    """The path and the body. Without a body of its own, one who is admitted may get a 400."""
+    path = route
+    for key in sorted(world.arguments, key=len, reverse=True):
+        path = path.replace(key, re.sub("<.*>", str(world.arguments[key]), key))
+    parts = [ADDRESSES.get(part, part) for part in path.split("/")]
+    path = "/" + "/".join(parts).lstrip("/").format(world.arguments["<space>"])
+    return path + world.queries.get(route, ""), world.bodies.get(route, {})
