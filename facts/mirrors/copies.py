@@ -1,14 +1,18 @@
 """Keeping this node's copies in step with the mirrors that all nodes share."""
 
+import time
 from contextlib import suppress
+from uuid import UUID
 
 from django.conf import settings
-from django.utils import timezone
 
 from facts.mirrors import syncing
 from facts.mirrors.git import BareMirror, FetchError
 from facts.mirrors.reading import BACK_OFF
 from facts.models import Mirror
+
+# Not the row's error, which a recall also sets when a fetch outlasts its short wait.
+_resting_until: dict[UUID, float] = {}
 
 
 def behind() -> list[Mirror]:
@@ -20,11 +24,13 @@ def behind() -> list[Mirror]:
 def catch_up() -> None:
     """Fetch before a recall has to, while the host is known to answer."""
     for known in behind():
-        just_failed = {"error__gt": "", "attempted_at__gt": timezone.now() - BACK_OFF}
-        mirror = Mirror.objects.filter(key=known.key).exclude(**just_failed).first()
-        if mirror and not syncing.is_current(mirror):
-            with suppress(FetchError):
+        if time.monotonic() < _resting_until.get(known.key, 0):
+            continue
+        for mirror in Mirror.objects.filter(key=known.key):
+            try:
                 syncing.sync(mirror, settings.FETCH_TIMEOUT)
+            except FetchError:
+                _resting_until[known.key] = time.monotonic() + BACK_OFF.total_seconds()
 
 
 def remove_orphans() -> None:

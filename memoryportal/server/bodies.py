@@ -30,7 +30,7 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
                 return None
             if len(body) > limit:
                 return await _refuse(scope, receive, send)
-            scope, receive = _with_length(scope, len(body)), _replaying(body, receive)
+            scope, receive = _with_length(scope, len(body)), _replaying(bytes(body), receive)
         return await app(scope, receive, send)
 
     return limited
@@ -41,16 +41,18 @@ def _is_import(scope: Scope) -> bool:
 
 
 def _limit(scope: Scope) -> int:
-    return IMPORT_MEGABYTES * MEGABYTE + FORM_OVERHEAD if _is_import(scope) else MEGABYTE
+    if not _is_import(scope):
+        return MEGABYTE
+    return IMPORT_MEGABYTES * MEGABYTE + (0 if scope["path"].startswith("/api/") else FORM_OVERHEAD)
 
 
-async def _read(receive: Receive, limit: int) -> bytes | None:
+async def _read(receive: Receive, limit: int) -> bytearray | None:
     """The body, or enough of it to pass the limit. None if the sender left before its end."""
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message.get("body", b"")
         if len(body) > limit or not message.get("more_body"):
-            return bytes(body)
+            return body
     return None
 
 

@@ -77,8 +77,8 @@ def _manifest(content: dict[str, Any]) -> Manifest:
         raise ValueError("its manifest is of another kind")
     if content.pop("version") != VERSION:
         raise Invalid("The backup is in a newer format. Upgrade Memory Portal, then restore it.")
-    tables = {name: Table(**table) for name, table in dict(content["tables"]).items()}
-    return Manifest(**content | {"tables": tables})
+    content["tables"] = {name: Table(**table) for name, table in dict(content["tables"]).items()}
+    return Manifest(**content)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ LEFT_OUT = ("django_q", "sessions")
 
 def models_after(migrations: Iterable[tuple[str, str]]) -> dict[str, type[Model]]:
     """By table name."""
-    state = MigrationLoader(None).project_state(list(migrations))  # type: ignore[arg-type]
+    state = MigrationLoader(None).project_state(list(migrations))
     return {
         model._meta.db_table: model
         for model in state.apps.get_models(include_auto_created=True)
