@@ -75,7 +75,7 @@ class OwnData(Endpoint):
         """What erasing your data would remove, and what would stay."""
         return _erasure_response(erase.preview_erasure(actor=self.actor))
 
-    @extend_schema(parameters=[ErasureQuery], responses=ErasureSerializer)
+    @extend_schema(parameters=[ErasureQuery], responses={200: ErasureSerializer})
     def delete(self, request: Request) -> Response:
         """Erase your data for real. The reply is the receipt."""
         self.actor.require_person()

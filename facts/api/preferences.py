@@ -56,7 +56,9 @@ class Restoration(Endpoint):
 
 
 class BilledPreferences(Endpoint):
-    @extend_schema(parameters=[inputs.BilledDeletionQuery], responses=replies.DeletedSerializer)
+    @extend_schema(
+        parameters=[inputs.BilledDeletionQuery], responses={200: replies.DeletedSerializer}
+    )
     def delete(self, request: Request, **names: str) -> Response:
         """Delete the preferences billed here: one user's, or with `all=true` everyone's."""
         tenant = get_level(self.actor, Right.GOVERN_PREFERENCES, **names)

@@ -92,7 +92,7 @@ class BilledSessions(Endpoint):
         counts = map(replies.SessionCountSerializer, presenting.counts_by_user(billed))
         return Response({"results": [one.data for one in counts], "next": None})
 
-    @extend_schema(parameters=[BilledDeletionQuery], responses=DeletedSerializer)
+    @extend_schema(parameters=[BilledDeletionQuery], responses={200: DeletedSerializer})
     def delete(self, request: Request, **names: str) -> Response:
         """Delete the sessions billed here: one user's, or with `all=true` everyone's."""
         tenant = self.get_tenant(Right.GOVERN_PREFERENCES)
