@@ -83,6 +83,8 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(make_portal, new_da
     portal = make_portal(env=new_database() | UNLIMITED, arguments=["--only", "web"]).start()
     token, ids = set_up(portal, tmp_path / "shop")
     schema = schemathesis.openapi.from_dict(portal.get("/api/schema").json())
+    # Or many an unfit request would be unfit only in its token.
+    schema.config.generation.update(with_security_parameters=False)
     operations = [found.ok() for found in schema.get_all_operations()]
     failures, succeeding = {}, set()
 
