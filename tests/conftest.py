@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from django.db import connection
 from hypothesis import settings
 
 pytest_plugins = [
@@ -14,6 +15,19 @@ pytest_plugins = [
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "new_database"}
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, leave out what would only repeat the run on SQLite."""
+    if connection.vendor == "postgresql":
+        config.hook.pytest_deselected(items=[item for item in items if not uses_database(item)])
+        items[:] = filter(uses_database, items)
+
+
+def uses_database(item):
+    return bool(DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -217,9 +217,10 @@ TABLE = [
         only(*ADMINS, forbidden=SPACE_VIEWERS),
         """
         DELETE api/v1/S | api/v1/S/members | api/v1/S/members/<name> | api/v1/S/teams/<name>
-        api/v1/S/everyone | S/delete | S/sharing
+        S/delete | S/sharing
         """,
     ),
+    (only(*ADMINS, forbidden=SPACE_VIEWERS | {"member"}), "api/v1/S/everyone"),
 ]
 
 # It takes a signature, and no token or sign-in opens it.

@@ -7,6 +7,7 @@ import pytest
 
 from audit.models import Event
 from facts.models import Import
+from memoryportal.context.models.spaces import Space
 from memoryportal.context.spaces.actions import sharing, sources, spaces
 from policies.actions import members, teams, tokens
 from policies.actors import SYSTEM, Actor
@@ -96,6 +97,8 @@ def world(shop):
     bodies = {
         "api/v1/enterprises": {"slug": "new", "name": "New"},
         "api/v1/orgs": {"slug": "new", "name": "New"},
+        "api/v1/spaces": {"name": "New"},
+        "S/sources/<source_id>": {"do": "update"},
         "api/v1/recall": in_shop,
         "api/v1/recall/candidates": in_shop,
         "api/v1/recall/uses": in_shop,
@@ -111,6 +114,9 @@ def world(shop):
 
 def request_for(world, route):
     """The path and the body. Without a body of its own, one who is admitted may get a 400."""
+    if route == "api/v1/S/everyone":
+        # There has to be a role to take away.
+        Space.objects.update(base_role="viewer")
     path = route
     for key in sorted(world.arguments, key=len, reverse=True):
         path = path.replace(key, re.sub("<.*>", str(world.arguments[key]), key))
