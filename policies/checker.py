@@ -1,53 +1,72 @@
 """What an agent would be told, by role and policy together: one's own, or someone else's."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from policies import access, roles
 from policies.actors import Actor
 from policies.links import absolute
-from policies.models import Repository, User
+from policies.models import Level, Repository, User
 from policies.resolve import Verdict
 from policies.standing import Standing
-from policies.vocabulary import Kind, Right
+from policies.vocabulary import Kind, Mode, Right
+
+
+def verdict_on(standing: Standing, held: Collection[str], kind: str, *, write: bool) -> Verdict:
+    """`held` are the user's rights on the standing's repository, if it has one."""
+    verdict = standing.verdict(kind, write=write)
+    if standing.repository is None or verdict.level == "surface":
+        return verdict
+    if Right.READ_FACTS not in held:
+        return _lacks_role(standing.user, standing.repository, "Recalling", "read")
+    if write and kind == Kind.FACTS and verdict.allowed and Right.WRITE_FACTS not in held:
+        return _lacks_role(standing.user, standing.repository, "Storing facts", "write")
+    return verdict
 
 
 def verdicts(standing: Standing, *, write: bool) -> dict[str, Verdict]:
     """For each kind, whether it can be recalled or, with `write`, stored."""
-    found = {kind: standing.verdict(kind, write=write) for kind in Kind.values}
-    if not (repository := standing.repository):
-        return found
-    held = roles.rights(standing.user, repository)
-    if Right.READ_FACTS not in held:
-        return dict.fromkeys(found, _lacks_role(standing.user, repository, "read"))
-    if write and found[Kind.FACTS].allowed and Right.WRITE_FACTS not in held:
-        found[Kind.FACTS.value] = _lacks_role(standing.user, repository, "write")
-    return found
+    held = roles.rights(standing.user, standing.repository) if standing.repository else ()
+    return {kind: verdict_on(standing, held, kind, write=write) for kind in Kind.values}
 
 
 def check_access(
     *, actor: Actor, repository: Repository, user: User, surface: str, write: bool
 ) -> dict[str, Verdict]:
-    """The verdicts of `user`, in the words that they would read, less their other organizations."""
     access.require(actor, repository, Right.READ_POLICY)
     found = verdicts(Standing.of(Actor(user), repository, surface=surface), write=write)
-    if user == actor.user:
-        return found
-    return {kind: _discreet(verdict, repository) for kind, verdict in found.items()}
+    return {kind: for_an_onlooker(user, repository, verdict) for kind, verdict in found.items()}
 
 
-def _lacks_role(user: User, repository: Repository, role: str) -> Verdict:
-    detail = f"{user} needs the {role} role on {repository}. An admin can give it."
+def for_an_onlooker(user: User, repository: Repository, verdict: Verdict) -> Verdict:
+    """In the third person, and without naming the user's other organizations."""
+    decided_here = verdict.fix_url in (policy.url for policy in repository.chain)
+    if decided_here or verdict.code == "forbidden" or verdict.level == "surface":
+        return verdict
+    if verdict.fix_url == _members_url(repository.organization):
+        return replace(verdict, detail=f"{user} holds no seat in {repository.organization}.")
+    if verdict.code == "billing_entity_required":
+        detail = f"{user} has to choose a billing entity in their own settings."
+    elif verdict.level == "user":
+        detail = f"{user} has {_own_choices(user)}. Only they can change that."
+    else:
+        detail = f"Another organization that {user} belongs to does not allow it."
+    return replace(verdict, detail=detail, fix_url=user.policy_url)
+
+
+def _lacks_role(user: User, repository: Repository, doing: str, role: str) -> Verdict:
+    detail = f"{doing} needs the {role} role on {repository}. An admin can give it."
     if not user.is_active:
         detail = f"{user} is deactivated. An operator can reactivate the account."
-    members_url = absolute(f"{repository.get_absolute_url()}/members")
-    return Verdict(False, "forbidden", "repository", detail, members_url)
+    return Verdict(False, "forbidden", "repository", detail, _members_url(repository))
 
 
-def _discreet(verdict: Verdict, repository: Repository) -> Verdict:
-    if verdict.code == "billing_entity_required":
-        return replace(verdict, detail="They have not chosen a billing entity in their settings.")
-    here = tuple(absolute(f"{level.get_absolute_url()}/") for level in repository.lineage)
-    if verdict.level in ("user", "surface") or verdict.fix_url.startswith(here):
-        return verdict
-    detail = f"A policy outside {repository.organization} decides. Their settings page says which."
-    return replace(verdict, level="user", detail=detail, fix_url=absolute("/settings/memory"))
+def _members_url(level: Level) -> str:
+    return absolute(f"{level.get_absolute_url()}/members")
+
+
+def _own_choices(user: User) -> str:
+    if user.memory == Mode.DISABLED:
+        return "opted out"
+    read_only = ["chosen read-only"] if user.memory == Mode.READ_ONLY else []
+    return " and ".join(read_only + [f"switched off {kind}" for kind in user.kinds_off])

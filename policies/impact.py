@@ -74,9 +74,7 @@ def _users(places: list[Level]) -> QuerySet[User]:
     """`places` is one repository, or any number of organizations."""
     if places and isinstance(places[0], Repository):
         return _readers(places[0])
-    grants = roles.USER_GRANTS[Organization.level].objects.filter(content_object__in=places)
-    seated = grants.filter(permission__codename=Right.HOLD_SEAT).values("user")
-    return User.objects.filter(pk__in=seated)
+    return roles.seated_in([place for place in places if isinstance(place, Organization)])
 
 
 def _readers(place: Repository) -> QuerySet[User]:

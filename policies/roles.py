@@ -1,6 +1,8 @@
 """Roles as sets of guardian object permissions. No other module touches guardian."""
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.contrib.auth.models import Group, Permission
@@ -121,6 +123,27 @@ def holders(level: Level, right: Right) -> QuerySet[User]:
     return User.objects.filter(pk__in=grants.filter(permission__codename=right).values("user"))
 
 
+def seated_in(organizations: Iterable[Organization]) -> QuerySet[User]:
+    """The users with a seat in any of the organizations, each once."""
+    grants = OrganizationUserGrant.objects.filter(
+        content_object__in=organizations, permission__codename=Right.HOLD_SEAT
+    )
+    return User.objects.filter(pk__in=grants.values("user"))
+
+
+def where_held(holder: User | Group, levels: QuerySet[Any]) -> QuerySet[Any]:
+    """Those of the levels at which the holder was given a role, each annotated with `role`."""
+    table, field = _table(holder, levels.model)
+    grants = table.objects.filter(**{field: holder}).values("content_object")
+    marked = {
+        role: Q(pk__in=grants.filter(permission__codename=MARKS[role]))
+        for role in ROLES[levels.model.level]
+    }
+    role = Case(*(When(held, then=Value(str(role))) for role, held in marked.items()))
+    found: QuerySet[Any] = levels.filter(reduce(or_, marked.values())).annotate(role=role)
+    return found
+
+
 def enterprises_with(user: User, right: Right) -> QuerySet[Enterprise]:
     return Enterprise.objects.filter(pk__in=_granted("enterprise", user, right))
 
@@ -221,7 +244,7 @@ def _memory_users(organization: Organization, only: User | None) -> set[int]:
     return found
 
 
-def _table(holder: User | Group, level: Level) -> tuple[Any, str]:
+def _table(holder: User | Group, level: Level | type[Level]) -> tuple[Any, str]:
     """Guardian's model for this kind of holder and level, and its field for the holder."""
     tables, field = (GROUP_GRANTS, "group") if isinstance(holder, Group) else (USER_GRANTS, "user")
     return tables[level.level], field

@@ -6,7 +6,7 @@ from django.db.models import Count
 
 from policies import roles
 from policies.models import Enterprise, Organization, User
-from policies.vocabulary import Mode, Right
+from policies.vocabulary import Mode
 
 NAMED = 5
 
@@ -26,11 +26,8 @@ class Seats:
 
 def seats(tenant: Enterprise | Organization) -> Seats:
     """Someone with seats in several of an enterprise's organizations counts once."""
-    field = "content_object" if isinstance(tenant, Organization) else "content_object__enterprise"
-    grants = roles.USER_GRANTS["organization"].objects.filter(
-        permission__codename=Right.HOLD_SEAT, **{field: tenant}
-    )
-    people = User.objects.filter(pk__in=grants.values("user"), is_active=True)
+    organizations = [tenant] if isinstance(tenant, Organization) else tenant.organizations.all()
+    people = roles.seated_in(organizations).filter(is_active=True)
     modes = dict(people.order_by().values_list("memory").annotate(count=Count("*")))
     return Seats(
         sum(modes.values()),

@@ -8,12 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from facts.actions.repositories import add_repository
-from memoryportal.accounts.users import OperatorPage
 from policies import roles
 from policies.actions import levels, policy, tokens
 from policies.forms.rendering import described
 from policies.models import Organization
-from policies.views.base import refusals_on
+from policies.views.base import OperatorPage, refusals_on
 from policies.vocabulary import DEFAULT_RETENTION_DAYS, MAX_RETENTION_DAYS, Mode, Right, Surface
 
 STEPS = ("Organization", "Policy", "Repository", "Token")

@@ -1,18 +1,16 @@
 """The access checker: what one member's agents get in one repository, and who decides it."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from policies import roles
+from policies import checker, roles
 from policies.actors import Actor
 from policies.forms.people import AccessForm
 from policies.models import Repository, User
-from policies.resolve import Verdict
 from policies.standing import Standing
 from policies.views.base import LevelPage
 from policies.views.verdicts import grid, readable_policies
-from policies.vocabulary import NO_ROLE, Mode, Right, Role, Surface
+from policies.vocabulary import NO_ROLE, Right, Role, Surface
 
 
 class AccessChecker(LevelPage):
@@ -35,7 +33,7 @@ class AccessChecker(LevelPage):
                 Standing.of(Actor(user), repository),
                 held,
                 [Surface(surface)] if surface else list(Surface),
-                partial(_for_an_onlooker, user, repository),
+                partial(checker.for_an_onlooker, user, repository),
             ),
             "readable": readable_policies(self.actor, repository),
         }
@@ -55,25 +53,3 @@ def _grounds(user: User, repository: Repository, held: frozenset[str]) -> list[s
     if Right.HOLD_SEAT in held and repository.organization.base_role != NO_ROLE:
         grounds.append(f"{repository.organization.base_role} as the base role")
     return grounds
-
-
-def _for_an_onlooker(user: User, repository: Repository, verdict: Verdict) -> Verdict:
-    """In the third person, and without naming the user's other organizations."""
-    if verdict.level in ("role", "surface") or verdict.fix_url in (p.url for p in repository.chain):
-        return verdict
-    if verdict.code == "billing_entity_required":
-        detail = f"{user} has to choose a billing entity in their own settings."
-    elif verdict.level == "user":
-        detail = f"{user} has {_own_choices(user)}. Only they can change that."
-    elif verdict.fix_url.endswith(f"{repository.organization.get_absolute_url()}/members"):
-        detail = f"{user} is deactivated, or holds no seat in {repository.organization}."
-    else:
-        detail = f"Another organization that {user} belongs to does not allow it."
-    return replace(verdict, detail=detail, fix_url="")
-
-
-def _own_choices(user: User) -> str:
-    if user.memory == Mode.DISABLED:
-        return "opted out"
-    read_only = ["chosen read-only"] if user.memory == Mode.READ_ONLY else []
-    return " and ".join(read_only + [f"switched off {kind}" for kind in user.kinds_off])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
 
@@ -11,8 +12,7 @@ from policies.errors import Conflict
 from policies.models import Enterprise, Invitation, Organization
 from policies.standing import Standing
 from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
-from policies.views.held_roles import where_held
-from policies.views.tables import posted_row
+from policies.views.tables import TablePage, posted_row
 from policies.vocabulary import Right
 
 OWN_ORGANIZATIONS = "/settings/organizations"
@@ -36,12 +36,13 @@ class OwnOrganizations(FormsPage):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         user, standing = self.actor.user, Standing.of(self.actor)
+        memberships = [
+            *roles.where_held(user, Enterprise.objects.all()),
+            *roles.where_held(user, Organization.objects.all()),
+        ]
         return super().get_context_data(
             invitations=self._invitations(),
-            memberships=[
-                *where_held(user, Enterprise.objects.all()),
-                *where_held(user, Organization.objects.all()),
-            ],
+            page=Paginator(memberships, TablePage.per_page).get_page(self.request.GET.get("page")),
             billing_entity=standing.billing_entity,
             must_choose=standing.seats and not standing.billing_entity,
             **context,

@@ -5,13 +5,12 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 
+from policies import access, roles
 from policies.actions import teams
-from policies.errors import NotFound
 from policies.forms.people import RoleForm, TeamForm, UserForm, named_choice, role_choices
 from policies.models import Repository, Team, User
 from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
 from policies.views.columns import NameFilter, PeopleFilter, cell
-from policies.views.held_roles import where_held
 from policies.views.tables import Column, Empty, Table, TablePage, actions_column, posted_row
 from policies.vocabulary import Right
 
@@ -60,11 +59,8 @@ class TeamPage(LevelPage):
 
     def prepare(self) -> None:
         super().prepare()
-        team = self.organization.teams.filter(name__iexact=self.kwargs["team"]).first()
-        if team is None:
-            raise NotFound(f"{self.level} has no team of that name. It may have been renamed.")
-        self.team = team
-        self.team_url = self.url(f"/teams/{team}")
+        self.team = access.get_team(self.organization, self.kwargs["team"])
+        self.team_url = self.url(f"/teams/{self.team}")
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**context | {"team": self.team, "team_url": self.team_url})
@@ -102,7 +98,7 @@ class TeamRepositories(FormsPage, TablePage, TeamPage):
     empty = Empty("book", "This team has no roles yet", "Give it one on a repository above.")
 
     def rows(self) -> QuerySet[Repository]:
-        return where_held(self.team.group, self.organization.repositories.all())
+        return roles.where_held(self.team.group, self.organization.repositories.all())
 
     def post_role(self) -> HttpResponse:
         return self.submit(self._form(self.request.POST), self._set_role)

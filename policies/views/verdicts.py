@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from policies import access, roles
+from policies import access, checker, roles
 from policies.actors import Actor
 from policies.links import absolute
 from policies.models import Repository
@@ -59,7 +59,7 @@ def grid(
     def cell(kind: Kind, surface: Surface) -> Cell:
         asked = replace(standing, surface=surface.value)
         for write, state in ((False, OFF), (True, RECALL_ONLY)):
-            verdict = _verdict(asked, rights, kind, write)
+            verdict = checker.verdict_on(asked, rights, kind.value, write=write)
             if not verdict.allowed:
                 return Cell(NEVER if verdict.level == "surface" else state, reword(verdict))
         return Cell(ON, reword(verdict))
@@ -69,19 +69,6 @@ def grid(
         [str(surface.label) for surface in surfaces],
         [(str(kind.label), [cell(kind, surface) for surface in surfaces]) for kind in kinds],
     )
-
-
-def _verdict(standing: Standing, rights: Collection[str], kind: Kind, write: bool) -> Verdict:
-    verdict = standing.verdict(kind.value, write=write)
-    needed, role = (Right.WRITE_FACTS, "write") if write else (Right.READ_FACTS, "read")
-    if verdict.allowed and standing.repository and kind == Kind.FACTS and needed not in rights:
-        verb = "Storing" if write else "Recalling"
-        detail = (
-            f"{verb} facts needs the {role} role on {standing.repository}. An admin can give it."
-        )
-        url = absolute(f"{standing.repository.get_absolute_url()}/members")
-        return Verdict(False, "forbidden", "role", detail, url)
-    return verdict
 
 
 def readable_policies(actor: Actor, repository: Repository | None = None) -> set[str]:

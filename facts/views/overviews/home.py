@@ -13,7 +13,6 @@ from policies import resolve, roles
 from policies.actions import members
 from policies.models import Enterprise, Organization
 from policies.views.base import Page
-from policies.views.held_roles import where_held
 from policies.vocabulary import Right, Surface
 
 
@@ -40,8 +39,8 @@ class Home(Page):
         owned = list(roles.organizations_with(user, Right.SET_POLICY)[:ROWS])
         workplaces = list(dict.fromkeys([*roles.seats(user), *owned]))[:LISTED]
         memberships = [
-            *where_held(user, Enterprise.objects.all())[:ROWS],
-            *where_held(user, Organization.objects.all())[:ROWS],
+            *roles.where_held(user, Enterprise.objects.all())[:ROWS],
+            *roles.where_held(user, Organization.objects.all())[:ROWS],
         ]
         steps = self._steps(panels, owned, has_roles=bool(memberships))
         only_audits = memberships and not workplaces

@@ -1,4 +1,5 @@
-from tests.cast import join, set_policy
+from policies.vocabulary import Kind
+from tests.cast import api, join, set_policy
 from tests.policies.views.clients import signed_in, words
 
 
@@ -76,3 +77,12 @@ def test_the_checker_lists_what_a_user_has_narrowed(cast):
     assert "writer has chosen read-only and switched off preferences" in words(
         check(cast, "writer")
     )
+
+
+def test_the_page_and_the_api_give_one_answer(cast):
+    set_policy(cast.writer, memory="read_only")
+    for name in ("member", "reader", "writer"):
+        reply = api(cast.owner).get("/api/v1/repos/acme/shop/access", {"user": name}).json()
+        rows = check(cast, name, surface="cli").context["grid"].rows
+        shown = [cells[0].verdict.detail for _, cells in rows[:2]]
+        assert shown == [reply["store_verdicts"][kind]["detail"] for kind in Kind.values[:2]]
