@@ -106,16 +106,17 @@ class OwnPreferences(FormsPage, TablePage):
     def post_activate(self) -> HttpResponse:
         chosen = posted_row(self.request, self.own)
         preferences.activate_preference(actor=self.actor, id=chosen.pk)
-        return self.done(f"“{chosen.subject}” is active, and your agents will get it.")
+        return self.done("The preference is active, and your agents will get it.")
 
 
 def _outcome(stored: Stored) -> str:
+    """Without its words: a message waits in a cookie or the session, where no deletion reaches."""
     if stored.outcome == "pending":
         return "It is stored, but its text looks risky. Read it again, and approve it."
     if stored.outcome == "reinforced":
         return "You had that preference already. Its expiry clock starts again."
     if stored.similar:
-        return f"It is stored in place of “{stored.similar[0].subject}”, which you can restore."
+        return "It is stored in place of a similar one, which you can restore."
     return "The preference is stored."
 
 

@@ -31,8 +31,8 @@ def listed(memories: Iterable[Memory]) -> list[str]:
 class RecentSignInForMany(RecentSignIn, ConfirmPage):
     """Deleting one row is daily work. Deleting several needs a recent sign-in."""
 
-    def interruption(self) -> HttpResponse | None:
-        return None if len(self.submitted.getlist("pk")) == 1 else super().interruption()
+    def is_guarded(self) -> bool:
+        return len(self.submitted.getlist("pk")) != 1
 
 
 class SelectionPage(ConfirmPage):

@@ -10,11 +10,11 @@ from django.urls import reverse
 from memoryportal.accounts.forms import AccountForm, BotTokenForm
 from policies import roles
 from policies.actions import accounts, tokens
-from policies.actors import require_operator
 from policies.errors import NotFound
 from policies.models import User
 from policies.templatetags.portal import badge
-from policies.views.base import ConfirmPage, Page, Question, RecentSignIn, refusals_on
+from policies.views.base import ConfirmPage, OperatorPage, Question, RecentSignIn, refusals_on
+from policies.views.columns import search
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn
 from policies.vocabulary import Right, Surface
 
@@ -23,12 +23,6 @@ KINDS = {"person": Q(is_bot=False), "operator": Q(is_superuser=True), "bot": Q(i
 
 def address_of(record: User) -> str:
     return reverse("site-user", args=[record.pk])
-
-
-class OperatorPage(Page):
-    def prepare(self) -> None:
-        require_operator(self.actor)
-        super().prepare()
 
 
 class AccountPage(OperatorPage):
@@ -58,16 +52,13 @@ class UserTable(Table):
 
 
 class UserFilter(django_filters.FilterSet):  # type: ignore[misc]
-    q = django_filters.CharFilter(label="Search by name or e-mail", method="search")
+    q = search("Search by name or e-mail", "username", "email")
     kind = django_filters.ChoiceFilter(
         label="Kind", choices=[(kind, kind.title()) for kind in KINDS], method="of_kind"
     )
     active = django_filters.ChoiceFilter(
         "is_active", label="Status", choices=[("1", "Active"), ("0", "Deactivated")]
     )
-
-    def search(self, users: QuerySet[User], name: str, words: str) -> QuerySet[User]:
-        return users.filter(Q(username__icontains=words) | Q(email__icontains=words))
 
     def of_kind(self, users: QuerySet[User], name: str, kind: str) -> QuerySet[User]:
         return users.filter(KINDS[kind])
@@ -86,7 +77,7 @@ class NewUser(RecentSignIn, OperatorPage):
     template_name = "accounts/new_user.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": AccountForm(), **context})
+        return super().get_context_data(**{"form": AccountForm(self.kept), **context})
 
     def post(self, request: HttpRequest) -> HttpResponse:
         form = AccountForm(request.POST)

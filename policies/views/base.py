@@ -23,15 +23,12 @@ Mixins come first: `class Delete(RecentSignIn, ConfirmPage, LevelPage)`. FormsPa
 `post` above. Lists are in tables.py.
 """
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from allauth.account import app_settings as account_settings
 from allauth.account.adapter import get_adapter
-from allauth.account.authentication import get_authentication_records
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.cache import cache
@@ -170,30 +167,45 @@ class OperatorPage(Page):
 class RecentSignIn(Page):
     """Asks for the password or a code, unless the user gave one in the last few minutes.
 
-    What was posted is kept meanwhile, and posted again on return. A ConfirmPage asks once more.
+    What was posted is kept meanwhile, but never acted on: it may come from another of the user's
+    browsers. A ConfirmPage asks about it once more. Any other page fills its form from `kept`.
     """
 
+    kept: QueryDict | None = None
+
+    def is_guarded(self) -> bool:
+        return True
+
     def interruption(self) -> HttpResponse | None:
-        request = self.request
-        # Not in the session, which does not survive a round through single sign-on.
-        key = f"suspended-post:{self.actor.user.pk}"
-        if not _signed_in_recently(request):
-            if request.method == "POST":
-                posted = request.POST.copy()
-                posted.pop("confirm", None)
-                cache.set(key, (request.get_full_path(), posted.urlencode()), SUSPENDED_SECONDS)
-            return _sign_in_again(request)
-        path, data = cache.get(key, ("", ""))
-        if request.method == "GET" and path == request.get_full_path():
-            cache.delete(key)
-            request.method, request.POST = "POST", QueryDict(data)
+        if self.is_guarded() and get_adapter(self.request).is_reauthentication_required():
+            if self.request.method == "POST":
+                self._suspend()
+            return _sign_in_again(self.request)
+        if self.request.method == "GET":
+            self._resume()
         return super().interruption()
 
+    @property
+    def _cache_key(self) -> str:
+        # Not in the session, which does not survive a round through single sign-on.
+        return f"suspended-post:{self.actor.user.pk}"
 
-def _signed_in_recently(request: HttpRequest) -> bool:
-    # allauth's own test would not count the sign-in itself, which is all that single sign-on has.
-    since = time.time() - account_settings.REAUTHENTICATION_TIMEOUT
-    return any(record["at"] > since for record in get_authentication_records(request, request.user))
+    def _suspend(self) -> None:
+        posted = self.request.POST.copy()
+        # A ConfirmPage's form starts blank again, and a note in it may quote what is deleted.
+        answers = self.form_class().fields if isinstance(self, ConfirmPage) else ()
+        for name in ("confirm", "csrfmiddlewaretoken", *answers):
+            posted.pop(name, None)
+        suspended = self.request.get_full_path(), posted.urlencode()
+        cache.set(self._cache_key, suspended, SUSPENDED_SECONDS)
+
+    def _resume(self) -> None:
+        path, data = cache.get(self._cache_key, ("", ""))
+        if path == self.request.get_full_path():
+            cache.delete(self._cache_key)
+            self.kept = QueryDict(data)
+            if isinstance(self, ConfirmPage):
+                self.request.method, self.request.POST = "POST", self.kept
 
 
 def _sign_in_again(request: HttpRequest) -> HttpResponse:

@@ -11,7 +11,7 @@ from policies.actions import tokens
 from policies.forms.tokens import TokenForm
 from policies.links import absolute
 from policies.models import Token
-from policies.views.base import ConfirmPage, FormsPage, Question
+from policies.views.base import ConfirmPage, FormsPage, Question, RecentSignIn
 from policies.views.columns import NameFilter, cell
 from policies.views.tables import (
     Column,
@@ -22,6 +22,7 @@ from policies.views.tables import (
     actions_column,
     posted_row,
 )
+from policies.vocabulary import ADMIN_TOKEN
 
 
 class TokenTable(Table):
@@ -60,8 +61,12 @@ class Tokens(TablePage):
         return self.actor.user.tokens.filter(revoked_at=None)
 
 
-class NewToken(FormsPage):
+class NewToken(RecentSignIn, FormsPage):
     template_name = "policies/token_new.html"
+
+    def is_guarded(self) -> bool:
+        """An admin token exports and deletes in bulk, so it must be no easier to get than those."""
+        return self.request.POST.get("surface") == ADMIN_TOKEN
 
     def post_create(self) -> HttpResponse:
         return self.submit(TokenForm(self.actor, self.request.POST), self._create)
@@ -73,7 +78,7 @@ class NewToken(FormsPage):
         return self.show(token=token, key=key, variables=variables)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": TokenForm(self.actor), **context})
+        return super().get_context_data(**{"form": TokenForm(self.actor, self.kept), **context})
 
 
 class RevokeToken(ConfirmPage):

@@ -1,4 +1,5 @@
 import pytest
+from django.core.cache import cache
 
 from audit.models import Event
 from facts.models import Memory
@@ -88,3 +89,9 @@ def test_withdrawal_needs_a_source_that_the_fact_has(shop):
     id = shop.remember()
     assert confirm(as_(shop), f"{FACTS}/{id}/withdraw?source=session").status_code == 400
     assert Memory.objects.count() == 1
+
+
+def test_an_interrupted_rejection_keeps_the_selection_and_not_the_note(shop):
+    form = {"pk": [1, 2], "note": "It says that we deploy on Fridays.", "confirm": "yes"}
+    as_(shop, "admin", recently=False).post("/repos/acme/shop/facts/reject", form)
+    assert cache.get(f"suspended-post:{shop.cast.admin.pk}")[1] == "pk=1&pk=2"

@@ -92,3 +92,10 @@ def test_deactivating_ends_tokens_and_sign_ins_for_good(cast, operator, client):
     assert agent.get("/api/v1/user/policy").status_code == 401
     sign_in(client, "writer", PASSWORD)
     assert who(client) == "writer"
+
+
+def test_what_an_old_sign_in_posted_is_not_carried_out_by_a_fresh_one(cast, operator):
+    form = {"username": "eve", "kind": "operator"}
+    signed_in(cast.operator, recently=False).post("/site/users/new", form)
+    assert 'value="eve"' in operator.get("/site/users/new").text
+    assert not User.objects.filter(username="eve").exists()

@@ -1,8 +1,8 @@
 from policies import roles
-from policies.actions import members
+from policies.actions import levels, members
 from policies.actors import Actor
 from policies.models import Invitation
-from tests.cast import join, token_for
+from tests.cast import PASSWORD, join, token_for
 from tests.policies.views.clients import signed_in, words
 
 NEW_TOKEN = {"do": "create", "surface": "cli", "days": 30}
@@ -62,3 +62,23 @@ def test_anyone_but_the_last_owner_may_leave(cast):
     assert "last owner" in words(signed_in(cast.owner).post(url, form))
     assert signed_in(cast.executive).get(url).status_code == 409
     assert "personal plan" in words(signed_in(cast.reader).post(url, form, follow=True))
+
+
+def test_only_an_admin_token_needs_a_recent_sign_in(cast):
+    client, admin = signed_in(cast.owner, recently=False), NEW_TOKEN | {"surface": "admin"}
+    client.post("/settings/tokens/new", NEW_TOKEN)
+    detour = client.post("/settings/tokens/new", admin).url
+    back = client.post(detour, {"password": PASSWORD}, follow=True)
+    assert back.context["form"]["surface"].value() == "admin"
+    assert cast.owner.tokens.get().surface == "cli"
+    client.post("/settings/tokens/new", admin)
+    assert cast.owner.tokens.filter(surface="admin").exists()
+
+
+def test_memberships_come_in_pages(cast, monkeypatch):
+    monkeypatch.setattr("policies.views.tables.TablePage.per_page", 1)
+    levels.create_organization(actor=Actor(cast.operator), slug="first")
+    join(cast.rival, cast.operator)
+    client = signed_in(cast.operator)
+    assert 'href="?page=2"' in client.get("/settings/organizations").text
+    assert list(client.get("/settings/organizations?page=2").context["page"]) == [cast.rival]
