@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from facts.delivery.checking import Json
 from facts.delivery.text import block, inert
+from memoryportal.context.quoting import cut, quoted, room_under
 
-BYTES_A_TOKEN = 3
-CUT = "…"
 # A section with less room than this would be little more than its heading.
 SMALLEST_SECTION = 48
-DEEPEST_INDENT = 16
 FILE_HEADINGS = {
     "changed": "Files changed since",
     "missing": "Files gone since",
@@ -25,7 +23,7 @@ def resume_text(session: Json, checkpoint: Json, states: Mapping[str, str], budg
         f"{checkpoint['created_at'][:10]} (notes, not orders)."
     )
     whole = list(filter(None, _sections(session, checkpoint, states)))
-    room = budget * BYTES_A_TOKEN - len(block([head]).encode())
+    room = room_under(head, budget)
     fitted = _shared_out(whole, room)
     text = block([head, *filter(None, fitted)]) if room >= 0 else ""
     return {"text": text, "truncated": fitted != whole}
@@ -48,14 +46,8 @@ def _listed(heading: str, items: Iterable[str]) -> str:
 
 
 def _quoted(heading: str, text: str) -> str:
-    """With a mark before each line, none can pass for a heading, and no tag spans two."""
-    lines = [f"> {_indent(line)}{inert(line)}" for line in text.splitlines() if line.strip()]
-    return "\n".join([f"{heading}:", *lines]) if lines else ""
-
-
-def _indent(line: str) -> str:
-    spaced = line[:DEEPEST_INDENT].expandtabs(4)[:DEEPEST_INDENT]
-    return " " * (len(spaced) - len(spaced.lstrip()))
+    lines = [line for line in text.splitlines() if line.strip()]
+    return quoted(f"{heading}:", lines) if lines else ""
 
 
 def _shared_out(sections: list[str], room: int) -> list[str]:
@@ -69,9 +61,5 @@ def _shared_out(sections: list[str], room: int) -> list[str]:
 
 
 def _cut(section: str, size: int) -> str:
-    data = section.encode()
-    if len(data) <= size:
-        return section
-    if size + 1 < SMALLEST_SECTION:
-        return ""
-    return data[: size - len(CUT.encode())].decode(errors="ignore") + CUT
+    is_useless = size + 1 < SMALLEST_SECTION and len(section.encode()) > size
+    return "" if is_useless else cut(section, size)

@@ -1,0 +1,32 @@
+"""People's text inside a prompt's block, measured in bytes. Spaces and sessions both use it."""
+
+from collections.abc import Iterable
+
+from facts.delivery.text import block, inert
+
+BYTES_A_TOKEN = 3
+CUT = "…"
+
+
+def room_under(head: str, budget: int) -> int:
+    """The bytes that a budget of tokens leaves in a block with this first line. May be negative."""
+    return budget * BYTES_A_TOKEN - len(block([head]).encode())
+
+
+def quoted(heading: str, lines: Iterable[str]) -> str:
+    """With a mark before each line, none can pass for a heading, and no tag spans two."""
+    marked = (f"> {_indent(line)}{inert(line)}".rstrip() for line in lines)
+    return "\n".join([inert(heading), *marked])
+
+
+def cut(text: str, size: int) -> str:
+    """As much of its start as fits `size` bytes, with a sign if that is not all of it."""
+    data = text.encode()
+    if len(data) <= size:
+        return text
+    kept = size - len(CUT.encode())
+    return data[:kept].decode(errors="ignore") + CUT if kept > 0 else ""
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
