@@ -52,9 +52,12 @@ def chunks(path: str, data: bytes) -> list[Chunk]:
     if not may_be_text(path, len(data)) or is_binary(data):
         return []
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    if _is_generated(text):
-        return []
-    # The file is scanned whole, since a key can reach from one passage into the next.
+    return [] if _is_generated(text) else text_chunks(text)
+
+
+def text_chunks(text: str) -> list[Chunk]:
+    """Of any text, whatever it says about its origin."""
+    # The text is scanned whole, since a key can reach from one passage into the next.
     pairs = zip(text.split("\n"), redact(text).split("\n"), strict=True)
     lines = [line if line == clean and len(line) <= LONGEST_LINE else None for line, clean in pairs]
     return [chunk for first, run in _runs(lines) for chunk in _cut(run, first)]

@@ -18,6 +18,8 @@ from policies.standing import Standing
 from policies.vocabulary import Kind, Surface
 
 _ID = re.compile("[0-9]{1,18}")
+# In place of an id, it names all the sources that the actor cannot read.
+HIDDEN = "hidden"
 
 
 class Visible(NamedTuple):
@@ -70,6 +72,16 @@ def get_source(actor: Actor, space: Space, id: object) -> Source:
         if str(source.pk) == str(id):
             return source
     raise NotFound("This space has no such source, or none that you can read.")
+
+
+def sources_to_remove(actor: Actor, space: Space, id: object) -> list[Source]:
+    """An admin also reaches hidden ones, which may be left with no reader at all. Show none."""
+    if SpaceRight.MANAGE in roles.ROLES[space.role]:
+        shown = [source.pk for source in visible_sources(actor, space).sources]
+        hidden = space.sources.exclude(pk__in=shown)
+        if found := [source for source in hidden if str(id) in (HIDDEN, str(source.pk))]:
+            return found
+    return [get_source(actor, space, id)]
 
 
 def is_excluded(source: Source) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from facts import semantics
 from facts.drafts import clean_text
-from memoryportal.context.chunking import PASSAGE_LENGTH, chunks
+from memoryportal.context.chunking import PASSAGE_LENGTH, text_chunks
 from memoryportal.context.index.recipes import recipe, stored_vector
 from memoryportal.context.models.spaces import SourcePassage
 from memoryportal.context.spaces import limits
@@ -54,10 +54,7 @@ def passages_of(title: str, text: str) -> list[SourcePassage]:
     """Cut and embedded, which takes time: call it before the transaction opens."""
     # Prose may have a chapter on one line, which in a file of code would be taken for data.
     lines = (part for line in text.split("\n") for part in _folded(line))
-    found = chunks("text.md", "\n".join(lines).encode())
-    if not found:
-        detail = "text: it is marked as generated. Remove that mark, or add what it was made from."
-        raise Invalid(detail, field="text")
+    found = text_chunks("\n".join(lines))
     made_by = recipe(with_model=semantics.embedder() is not None)
     return [
         SourcePassage(text=chunk.text, vector=stored_vector(title, chunk.text), recipe=made_by)

@@ -75,9 +75,13 @@ def update_text(*, actor: Actor, space: Space, source: Source, **changes: str) -
     return source
 
 
-def remove_source(*, actor: Actor, space: Space, source: Source) -> None:
-    with _changing(actor, source, "space.remove_source"):
-        access.get_source(actor, space, source.pk).delete()
+def remove_sources(*, actor: Actor, space: Space, id: object) -> None:
+    """One source, or with `access.HIDDEN` all that the actor cannot read."""
+    with audited():
+        space = access.get_space(actor, space.pk, SpaceRight.EDIT)
+        for source in access.sources_to_remove(actor, space, id):
+            with _changing(actor, source, "space.remove_source"):
+                space.sources.filter(pk=source.pk).delete()
         scrub_after_commit()
 
 

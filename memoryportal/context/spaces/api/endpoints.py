@@ -123,10 +123,8 @@ class OneSource(SpaceEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, space: str, source: str) -> Response:
-        """Remove a source."""
-        home = self.get_space(SpaceRight.EDIT)
-        found = access.get_source(self.actor, home, source)
-        sources.remove_source(actor=self.actor, space=home, source=found)
+        """Remove a source. With `hidden` for its id, an admin removes all they cannot read."""
+        sources.remove_sources(actor=self.actor, space=self.get_space(SpaceRight.EDIT), id=source)
         return Response(status=204)
 
 

@@ -62,17 +62,12 @@ class AddSource(FormsPage, SpacePage):
         return super().get_context_data(**own | context)
 
 
-class SourcePage(SpacePage):
-    def prepare(self) -> None:
-        super().prepare()
-        self.source = access.get_source(self.actor, self.space, self.kwargs["source_id"])
-
-
-class OneSource(FormsPage, SourcePage):
+class OneSource(FormsPage, SpacePage):
     template_name = f"{TEMPLATES}/source.html"
 
     def prepare(self) -> None:
         super().prepare()
+        self.source = access.get_source(self.actor, self.space, self.kwargs["source_id"])
         if self.source.is_code:
             raise NotFound("This source has no text of its own. Ask the space to read it.")
         self.form_class = LinkForm if self.source.kind == SourceKind.LINK else NoteForm
@@ -91,14 +86,23 @@ class OneSource(FormsPage, SourcePage):
         return super().get_context_data(**own | context)
 
 
-class RemoveSource(ConfirmPage, SourcePage):
+class RemoveSource(ConfirmPage, SpacePage):
     right = SpaceRight.EDIT
 
+    def prepare(self) -> None:
+        super().prepare()
+        self.chosen = access.sources_to_remove(self.actor, self.space, self.kwargs["source_id"])
+
     def question(self) -> Question:
-        is_code = self.source.is_code
-        text = "The repository stays as it is." if is_code else "Its text is deleted for good."
-        return Question("Remove this source?", text, "Remove", self.url(), items=[self.source])
+        source, count = self.chosen[0], len(self.chosen)
+        if source not in access.visible_sources(self.actor, self.space).sources:
+            text = "Those who can read their repositories lose them too. The repositories stay."
+            noun = "hidden source" if count == 1 else "hidden sources"
+            return Question(f"Remove the {noun}?", text, "Remove", self.url(), count, noun)
+        text = "The repository stays." if source.is_code else "Its text is deleted for good."
+        return Question("Remove this source?", text, "Remove", self.url(), items=[source])
 
     def perform(self) -> HttpResponse:
-        sources.remove_source(actor=self.actor, space=self.space, source=self.source)
-        return self.done("The source is removed.", self.url())
+        sources.remove_sources(actor=self.actor, space=self.space, id=self.kwargs["source_id"])
+        removed = "source is" if len(self.chosen) == 1 else "sources are"
+        return self.done(f"The {removed} removed.", self.url())

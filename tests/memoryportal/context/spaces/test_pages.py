@@ -1,7 +1,10 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from audit.models import Event
+from policies.actions import members
+from policies.actors import SYSTEM
 from tests.cast import api
-from tests.memoryportal.context.spaces.helpers import listed
+from tests.memoryportal.context.spaces.helpers import build, listed
 from tests.policies.views.clients import signed_in, words
 
 
@@ -67,3 +70,23 @@ def test_editing_leaving_and_deleting(cast, space):
     assert listed(api(cast.reader)) == []
     assert client.post(f"{here}/delete", {"confirm": "yes"}).url == "/orgs/acme/spaces"
     assert listed(space.admin) == []
+
+
+def test_an_admin_removes_sources_that_they_can_no_longer_read(cast, vault):
+    own = build(api(cast.writer))
+    own.share("members/reader", "editor")
+    first, *_ = (own.add(repo="acme/vault", path=p) for p in ("", "ledger", "ledger/payroll.py"))
+    note = own.note("Stays.")
+    members.remove_member(actor=SYSTEM, level=vault, user=cast.writer)
+    for id in (first["id"], "hidden"):
+        assert api(cast.reader).delete(f"{own.url}/sources/{id}").status_code == 404
+    assert own.admin.delete(f"{own.url}/sources/{first['id']}").status_code == 204
+
+    browser, page = signed_in(cast.writer), f"/spaces/{own.id}/sources/hidden/remove"
+    assert page.encode() in browser.get(f"/spaces/{own.id}").content
+    asked = words(browser.get(page))
+    assert ("2 hidden sources" in asked, "ledger" in asked) == (True, False)
+    assert browser.post(page, {"confirm": "1"}).status_code == 302
+    left = own.read()
+    assert ([one["id"] for one in left["sources"]], left["hidden_sources"]) == ([note["id"]], 0)
+    assert Event.objects.filter(action="space.remove_source").count() == 3
