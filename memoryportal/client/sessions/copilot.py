@@ -40,7 +40,7 @@ class CopilotSession:
         try:
             found = yaml.load(self._optional(file) or "{}", yaml.BaseLoader)
             return {name: value for name, value in found.items() if isinstance(value, str)}
-        except (yaml.YAMLError, AttributeError, RecursionError):
+        except (yaml.YAMLError, AttributeError, RecursionError, ValueError, OverflowError):
             self.skip(file, "it is not a YAML mapping, so the session's repository is unknown")
             return {}
 

@@ -120,7 +120,8 @@ def _front_matter(text: str) -> tuple[dict[str, object], str]:
     try:
         # This loader makes only strings, lists and mappings.
         settings = yaml.load(text[: closing.start()].expandtabs(2), yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        # The last two come from an escape such as \U00110000, which names no character.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         fix = 'Put globs in quotes, as in applyTo: "**/*.py".'

@@ -96,3 +96,9 @@ def test_servers_are_listed_without_anything_that_can_hold_a_secret(tmp_path):
     }
     assert [problem["path"] for problem in found.problems] == [".cursor/mcp.json"]
     assert "hush" not in repr(found)
+
+
+@pytest.mark.parametrize("escape", [r"\U00110000", r"\U99999999"])
+def test_an_escape_that_names_no_character_is_reported(escape):
+    file = read_instructions(SCOPED, f'---\napplyTo: "{escape}"\n---\n'.encode())
+    assert "not valid YAML" in file.problem
