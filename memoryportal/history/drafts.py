@@ -39,8 +39,8 @@ class Draft:
         if not any([asked["title"], *prose, plan]):
             raise Invalid("The checkpoint is empty. Give it a title, goals or next steps.")
         title, *prose, plan = redacted([asked["title"], *prose, plan])
-        title = " ".join((title or next(filter(None, [*prose, plan])).partition("\n")[0]).split())
-        words = {"title": Truncator(title).chars(limits.TITLE_LENGTH)}
+        title = title or next(filter(None, [*prose, plan])).partition("\n")[0].removeprefix("- ")
+        words = {"title": Truncator(" ".join(title.split())).chars(limits.TITLE_LENGTH)}
         words |= dict(zip(limits.PROSE, prose, strict=True))
         files, ref, artifacts = redacted([asked["files"], asked["ref"], artifacts])
         given = asked.get("digests"), asked.get("created_at"), asked["by_hook"]

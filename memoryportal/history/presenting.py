@@ -32,8 +32,14 @@ def repository_names(user: User, sessions: Iterable[Session]) -> dict[int | None
 def whole_session(user: User, session: Session) -> Json:
     checkpoints = session.checkpoints.order_by("created_at", "number")
     shown = [checkpoint_json(session, checkpoint) for checkpoint in checkpoints]
-    parts = {"plan": session.plan, "artifacts": session.artifacts, "checkpoints": shown}
-    return summaries(user, [session])[0] | parts
+    return summaries(user, [session])[0] | attachments(session) | {"checkpoints": shown}
+
+
+def attachments(session: Session) -> Json:
+    """An artifact can be a whole file, so an exclusion that came later covers it too."""
+    is_excluded = matcher(session.excluded_paths)
+    artifacts = {name: text for name, text in session.artifacts.items() if not is_excluded(name)}
+    return {"plan": session.plan, "artifacts": artifacts}
 
 
 def checkpoint_json(session: Session, checkpoint: Checkpoint) -> Json:

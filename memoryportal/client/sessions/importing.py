@@ -7,7 +7,7 @@ from memoryportal.client import Json
 from memoryportal.client.sessions.copilot import CopilotSession
 from memoryportal.client.sessions.triggers import checkpoint_files
 from memoryportal.client.workspace import Workspace
-from policies.errors import Conflict, NotFound
+from policies.errors import Conflict, Forbidden, NotFound
 
 
 def import_sessions(folder: Path, repo: str = "") -> Json:
@@ -22,7 +22,10 @@ def import_sessions(folder: Path, repo: str = "") -> Json:
         ran_in = Path(session.settings.get("cwd") or session.folder)
         try:
             replies = session.upload(Workspace(portal, ran_in, repo))
-        except (Conflict, NotFound) as refusal:
+        except (Conflict, Forbidden, NotFound) as refusal:
+            # With sessions switched off, every other one would be refused too.
+            if refusal.code == "memory_disabled":
+                raise
             replies = []
             session.skip(session.folder, refusal.detail)
         outcomes.update(reply["outcome"] for reply in replies)

@@ -16,7 +16,7 @@ from memoryportal.history.models import Checkpoint, Session
 from memoryportal.history.redaction import require_no_secret
 from policies.actors import Actor
 from policies.erasure import scrub_after_commit
-from policies.errors import Conflict, TooLarge
+from policies.errors import Conflict, Invalid, TooLarge
 from policies.events import log_event
 from policies.globs import matcher
 from policies.models import Repository
@@ -58,6 +58,9 @@ def save_checkpoint(*, actor: Actor, id: str, draft: Draft) -> Saved:
     """A checkpoint that the session already has keeps its number, and is not stored again."""
     session = _writable(actor, id, draft)
     is_excluded = matcher(session.excluded_paths)
+    if any(text and is_excluded(name) for name, text in draft.artifacts.items()):
+        detail = "artifacts: one is named like a file under content exclusion. Leave it out."
+        raise Invalid(detail, code="content_excluded", field="artifacts")
     files = [path for path in draft.files if not is_excluded(path)]
     digests = _digests(session, draft, files)
     terms = search.digests_of(actor.user, [*files, *draft.words.values()])
@@ -66,6 +69,8 @@ def save_checkpoint(*, actor: Actor, id: str, draft: Draft) -> Saved:
         session = _writable(actor, id, draft)
         known = session.checkpoints.filter(fingerprint=draft.fingerprint).first()
         checkpoint = known or _added(session, draft, files)
+        if known and not draft.created_at:
+            _renew(known, draft)
         is_latest = checkpoint == session.latest_checkpoint()
         if is_latest:
             session.title, session.agent = checkpoint.title, checkpoint.agent
@@ -111,7 +116,12 @@ def _digests(session: Session, draft: Draft, files: list[str]) -> Digests:
     # Today's mirror says nothing about the files as they were at an earlier time.
     if draft.created_at or not (files and session.repository):
         return {}
-    with code_at(session.repository, draft.ref).tree() as tree:
+    try:
+        code = code_at(session.repository, draft.ref)
+    except Invalid:
+        # Unfinished work is often unpushed. Its notes are kept, and its files stay unchecked.
+        return {}
+    with code.tree() as tree:
         return digests_in(tree, files) if tree else {}
 
 
@@ -132,6 +142,12 @@ def _added(session: Session, draft: Draft, files: list[str]) -> Checkpoint:
         files=files,
         **draft.words,
     )
+
+
+def _renew(checkpoint: Checkpoint, draft: Draft) -> None:
+    """Work can return to an earlier state, and a resume must then deliver that one."""
+    checkpoint.created_at, checkpoint.agent, checkpoint.ref = timezone.now(), draft.agent, draft.ref
+    checkpoint.save(update_fields=["created_at", "agent", "ref"])
 
 
 def _attach(session: Session, draft: Draft) -> None:

@@ -62,7 +62,7 @@ def resume_session(actor: Actor, id: str, data: object) -> Json:
     checkpoint, told = None, {"text": "", "truncated": False}
     if resumed.checkpoint:
         checkpoint = presenting.checkpoint_json(session, resumed.checkpoint)
-        attached = {"id": id, "plan": session.plan, "artifacts": session.artifacts}
+        attached = {"id": id} | presenting.attachments(session)
         told = resume_text(attached, checkpoint, states, asked["budget"])
     return summary | {
         **told,

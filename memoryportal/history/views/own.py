@@ -108,7 +108,7 @@ class SessionPage(Page):
             session=session,
             shown=shown,
             checkpoints=[(one, presenting.checkpoint_json(session, one)) for one in checkpoints],
-            artifacts=sorted(session.artifacts.items()),
+            artifacts=sorted(presenting.attachments(session)["artifacts"].items()),
             delete_url=f"{DELETE}?pk={session.pk}",
             **context,
         )

@@ -12,6 +12,7 @@ from memoryportal.history import tools
 from memoryportal.mcp import registry
 from tests.cast import agent, api, set_policy
 from tests.memoryportal.history.conftest import SESSIONS, History
+from tests.policies.views.clients import signed_in, words
 from tests.shop import refusal, succeeded
 
 
@@ -155,3 +156,28 @@ def test_every_route_is_described():
     document = SchemaGenerator(patterns=routes).get_schema(request=None, public=True)
     assert not GENERATOR_STATS
     assert all(one["description"] for at in document["paths"].values() for one in at.values())
+
+
+def test_an_earlier_checkpoint_that_is_saved_again_is_the_latest(history):
+    for title in ("Red", "Green", "Red"):
+        saved = history.save(title=title)
+    assert (saved["outcome"], saved["number"]) == ("known", 1)
+    resumed = history.resume()
+    assert (resumed["title"], resumed["checkpoint"]["title"]) == ("Red", "Red")
+
+
+def test_an_excluded_file_is_no_artifact(cast, history):
+    history.save(artifacts={"config/prod.yml": "zorblatt", "notes.md": "Tusks."})
+    set_policy(cast.owner, cast.acme, excluded_paths=["/config/**"])
+    assert history.show()["artifacts"] == {"notes.md": "Tusks."}
+    assert "prod.yml" not in history.resume()["text"]
+    page = words(signed_in(cast.writer).get("/settings/sessions/work"))
+    assert ("Tusks." in page, "zorblatt" in page) == (True, False)
+    assert refusal(history.try_save(artifacts={"config/a.yml": "x"})) == (400, "content_excluded")
+    succeeded(history.try_save(artifacts={"config/prod.yml": ""}))
+
+
+def test_work_on_an_unpushed_branch_is_saved_with_its_files_unchecked(shop, history):
+    saved = history.save(title="", goals=["Build", "Ship"], files=["Makefile"], ref="unpushed")
+    assert saved["title"] == "Build"
+    assert history.resume()["files"] == {"Makefile": "unchecked"}

@@ -105,3 +105,14 @@ def test_no_summary_leaves_the_machine_until_uploading_is_on(dev, team):
     assert [one["goals"] for one in team.call("GET", "/sessions/abc")["checkpoints"]] == ["Shared."]
     assert team.call("GET", "/sessions/one")["title"] == "A walrus."
     assert "walrus" not in dev.hook("session-start", source="compact")
+
+
+def test_an_import_goes_on_past_a_session_that_the_token_may_not_save(dev, team):
+    files = {"checkpoints/001-first-steps.md": CHECKPOINT.format("First.")}
+    elsewhere = write_copilot_session(dev, "abc", files)
+    (elsewhere / "workspace.yaml").write_text(f"cwd: {dev.home}\n")
+    write_copilot_session(dev, "def", files)
+    token = team.call("POST", "/user/tokens", surface="cli", repositories=[team.repo])["token"]
+    report = dev.json("session", "import", env={"MEMORYPORTAL_TOKEN": token})
+    assert report["sessions"] == ["def"]
+    assert [one["file"] for one in report["skipped"]] == [str(elsewhere)]
