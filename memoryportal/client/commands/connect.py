@@ -12,6 +12,10 @@ from memoryportal.client.credentials import current_login
 from policies.errors import Refusal
 
 PLACEHOLDER = "https://memory.example.com"
+REMOTE_KEPT = (
+    f"Your own MCP server named {entries.SERVER} stays. It does not see your working tree: for "
+    "tools that do, remove it and connect again."
+)
 DONE = {"create": "Created", "update": "Updated", "remove": "Removed", "keep": "Unchanged:"}
 
 
@@ -29,12 +33,14 @@ def run(options: Namespace) -> Outcome:
     agent = AGENTS[options.agent]
     outcome = configure(agent, program, dry_run=options.dry_run)
     events = ", ".join(entries.hooks(agent.name, program))
+    is_remote = agent.has_remote_server()
     lines = [
         *outcome.lines,
         f"{agent.title} {'would run' if options.dry_run else 'now runs'} {' '.join(program)} as "
-        f"an MCP server, and as a hook on {events}.",
+        f"{'' if is_remote else 'an MCP server, and as '}a hook on {events}.",
         agent.note,
     ]
+    lines += [REMOTE_KEPT] if is_remote else []
     lines += [] if url else ["You are not logged in yet. Run `memoryportal login URL`."]
     return Outcome(outcome.reply, lines)
 

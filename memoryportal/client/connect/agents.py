@@ -43,8 +43,14 @@ class Agent:
 
     def is_connected(self) -> bool:
         with suppress(Refusal, OSError):
-            return all(document.is_changed for document in self.edited(None))
+            hooks, servers = self.edited(None)
+            return hooks.is_changed and (servers.is_changed or self.has_remote_server())
         return False
+
+    def has_remote_server(self) -> bool:
+        """Whether the user has an entry of our name that runs no program. It is left alone."""
+        entry = Document(self._paths()[1]).content.get(self.servers_key, {}).get(SERVER)
+        return bool(entry) and "command" not in entry
 
     def _paths(self) -> tuple[Path, Path]:
         moved = os.environ.get(self.home_variable)
@@ -138,9 +144,9 @@ def _set_server(settings: Table, key: str, entry: Json | None) -> None:
             del servers[SERVER]
             if not servers:
                 del settings[key]
-    elif existing is None or "command" not in existing:
+    elif not existing:
         settings.setdefault(key, {SERVER: entry})[SERVER] = entry
-    else:
+    elif "command" in existing:
         # What the user has added to the entry or narrowed in it stays.
         for name, value in entry.items():
             if name in ("command", "args") or name not in existing:

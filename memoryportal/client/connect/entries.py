@@ -1,9 +1,9 @@
 """The entries that make each agent run this program. None of them holds a token."""
 
-import re
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from memoryportal.client import Json
@@ -81,9 +81,15 @@ def server(agent: str, program: Program) -> Json:
 
 
 def is_ours(hook: object) -> bool:
-    """Whether a hook runs this program, from wherever it was installed."""
+    """Whether `connect` wrote a hook. A command that a user has built around ours is theirs."""
     command = hook.get("command") or hook.get("bash") if isinstance(hook, dict) else None
-    return bool(re.search(r"memoryportal(\.exe)?['\"]? hook --agent [\w-]+ [\w-]+$", str(command)))
+    with suppress(ValueError):
+        match shlex.split(str(command)):
+            case [program, "hook", "--agent", _, _]:
+                return Path(program).stem == "memoryportal"
+            case [_, "-P", "-m", "memoryportal", "hook", "--agent", _, _]:
+                return True
+    return False
 
 
 def _hook(agent: str, words: Sequence[str], tools: str) -> Json:

@@ -93,3 +93,16 @@ def test_the_other_agents_get_configuration_that_is_marked_as_untested(machine):
     assert "untested" in shown
     assert ".cursor/hooks.json" in shown
     assert not files_in(machine.home)
+
+
+def test_the_users_own_http_server_and_wrapped_hook_stay(machine):
+    wrapped = {"type": "command", "command": "A=1 memoryportal hook --agent claude prompt"}
+    server = {"type": "http", "url": "https://portal.invalid/mcp"}
+    hooks = {"hooks": {"UserPromptSubmit": [{"hooks": [wrapped]}]}}
+    servers = {"mcpServers": {"memoryportal": server}}
+    put(machine.home, {".claude/settings.json": hooks, ".claude.json": servers})
+    before = files_in(machine.home)
+    assert "named memoryportal stays" in machine.output("connect", "claude")
+    assert files_in(machine.home) != before
+    machine.output("disconnect", "claude")
+    assert files_in(machine.home) == before

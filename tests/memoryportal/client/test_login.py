@@ -1,7 +1,12 @@
 import json
+import re
 import stat
+from subprocess import PIPE, Popen
 
+from tests.memoryportal.client.machines import PROGRAM
 from tests.memoryportal.client.stand_ins import pointing_at, stand_in
+from tests.policies.views.clients import signed_in, words
+from tests.portal import PATIENCE
 
 SAVED = ".config/memoryportal/login.json"
 CODES = {"device_code": "d", "user_code": "ABCD-EFGH", "expires_in": 60, "interval": 0}
@@ -63,3 +68,19 @@ def test_help_names_every_command(machine):
     assert "EVENT" in machine.output("hook", "--help")
     assert machine.output("--version").startswith("memoryportal ")
     assert "`recall`" in machine.run("recal").stderr
+
+
+def test_a_code_that_is_approved_on_the_real_portal_logs_in(cast, live_server, settings, machine):
+    settings.PUBLIC_URL = live_server.url
+    command = [PROGRAM, "login", live_server.url, "--name", "laptop"]
+    with Popen(command, env=machine.env, stderr=PIPE, text=True) as login:
+        try:
+            link = login.stderr.readline().split()[1]
+            code = re.search(r"code (\S+)\.", login.stderr.readline())[1]
+            browser = signed_in(cast.writer)
+            assert "laptop" in words(browser.get(link.removeprefix(live_server.url)))
+            browser.post("/login/device", {"code": code, "do": "approve"})
+            assert login.wait(PATIENCE) == 0
+        finally:
+            login.kill()
+    assert machine.json("status")["username"] == "writer"
