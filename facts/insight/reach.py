@@ -146,9 +146,13 @@ def _stamped() -> MemoryQuerySet:
 
 
 def among(places: Iterable[Place]) -> Q:
-    """Written out, since binding hundreds of ids takes Django longer than the query takes."""
-    ids = ",".join(f"{place.id:d}" for place in places)
-    return Q(repository__in=RawSQL(ids, ()) if ids else [])
+    return Q(repository__in=written_out(place.id for place in places))
+
+
+def written_out(ids: Iterable[int]) -> RawSQL | list[int]:
+    """For `__in`, since binding hundreds of ids takes Django longer than the query takes."""
+    listed = ",".join(f"{id:d}" for id in ids)
+    return RawSQL(listed, ()) if listed else []
 
 
 def _places(actor: Actor, level: Level | None, overseeing: Right) -> list[Place]:

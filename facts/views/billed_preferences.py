@@ -8,12 +8,13 @@ from django.http import HttpResponse
 
 from facts import access
 from facts.actions.preferences import delete_billed_preferences
-from facts.models.memory import MemoryQuerySet
+from facts.insight.reach import written_out
+from facts.models.memory import Memory, MemoryQuerySet
 from facts.templatetags.memories import counted, plural
 from facts.views.base import cell
 from policies import roles
 from policies.errors import Invalid, NotFound
-from policies.models import Enterprise, Organization, User
+from policies.models import Organization, User
 from policies.validation import is_storable
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
 from policies.views.columns import PeopleFilter
@@ -31,11 +32,6 @@ class HolderTable(Table):
 class BilledPage(LevelPage):
     right = Right.GOVERN_PREFERENCES
 
-    @property
-    def tenant(self) -> Enterprise | Organization:
-        assert isinstance(self.level, Enterprise | Organization)
-        return self.level
-
     @cached_property
     def billed(self) -> MemoryQuerySet:
         return access.governed_preferences(self.actor, self.tenant)
@@ -51,24 +47,31 @@ class BilledPreferences(TablePage, BilledPage):
             "user-heart", "No preferences yet", text, "See the policy", self.url("/policy")
         )
 
+    @cached_property
+    def counts(self) -> dict[int, int]:
+        """By holder. The one pass over all the preferences, unless the table is sorted by them."""
+        return dict(self.billed.live().values_list("owner").annotate(count=Count("*")))
+
     def rows(self) -> QuerySet[User]:
-        holders = User.objects.filter(preferences__in=self.billed.live())
-        return holders.annotate(
+        holders = User.objects.filter(pk__in=written_out(self.counts)).order_by("username")
+        is_by_name = set(self.request.GET.getlist("sort")) <= {"username", "-username"}
+        return holders if is_by_name else self._with_figures(holders)
+
+    def _with_figures(self, holders: QuerySet[User]) -> QuerySet[User]:
+        return holders.filter(preferences__in=self.billed.live()).annotate(
             count=Count("preferences"), last_used=Max("preferences__last_used_at")
-        ).order_by("username")
+        )
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         context = super().get_context_data(**context)
-        shown = [row.record.pk for row in context["table"].page.object_list]
-        return context | {"total": self.billed.live().count(), "seated": self._seated(shown)}
-
-    def _seated(self, ids: list[int]) -> set[int]:
-        """Those who still hold a seat here. The others have left."""
-        billing = self.billed.filter(owner__in=ids).values("organization")
-        seated = User.objects.none()
-        for organization in Organization.objects.filter(pk__in=billing):
-            seated |= roles.holders(organization, Right.HOLD_SEAT)
-        return set(seated.filter(pk__in=ids).values_list("pk", flat=True))
+        shown = {row.record.pk: row.record for row in context["table"].page.object_list}
+        # By id, or SQLite would read all that are billed here to find these few.
+        theirs = self.billed.filter(pk__in=Memory.objects.filter(owner__in=shown).values("pk"))
+        for id, last_used in theirs.live().values_list("owner").annotate(Max("last_used_at")):
+            shown[id].count, shown[id].last_used = self.counts.get(id), last_used
+        billing = Organization.objects.filter(pk__in=theirs.values("organization"))
+        seated = roles.seated_in(billing).filter(pk__in=shown).values_list("pk", flat=True)
+        return context | {"total": sum(self.counts.values()), "seated": set(seated)}
 
 
 class DeleteBilledPreferences(RecentSignIn, ConfirmPage, BilledPage):

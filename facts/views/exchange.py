@@ -11,7 +11,6 @@ from django.urls import path
 from facts.actions import export
 from facts.exchange.queries import FactsExportQuery, NoQuery, UserQuery
 from policies.forms.rendering import described
-from policies.models import Enterprise, Organization, Repository
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
 from policies.vocabulary import Right
 
@@ -33,11 +32,6 @@ class BilledPreferencesExport(ExportPage, LevelPage):
         posted = QueryDict(mutable=True)
         posted.setlist("user", self.request.POST.getlist("user"))
         self.user = UserQuery.user_in(posted if "user" in self.request.POST else self.request.GET)
-
-    @property
-    def tenant(self) -> Enterprise | Organization:
-        assert not isinstance(self.level, Repository)
-        return self.level
 
     def question(self) -> Question:
         count = export.billed_preferences(self.actor, self.tenant, self.user).count()

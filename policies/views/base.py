@@ -108,6 +108,11 @@ class LevelPage(Page):
         super().prepare()
 
     @property
+    def tenant(self) -> Enterprise | Organization:
+        assert not isinstance(self.level, Repository)
+        return self.level
+
+    @property
     def organization(self) -> Organization:
         assert isinstance(self.level, Organization)
         return self.level

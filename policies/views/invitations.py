@@ -7,7 +7,7 @@ from django.http import HttpResponse
 
 from policies.actions import members
 from policies.forms.people import RoleForm
-from policies.models import Invitation, Repository
+from policies.models import Invitation
 from policies.views.base import FormsPage
 from policies.views.columns import cell
 from policies.views.members import MembersPage
@@ -51,8 +51,7 @@ class Invitations(FormsPage, TablePage, MembersPage):
         return self.done("The invitation is withdrawn.")
 
     def _create_link(self, role: str) -> HttpResponse:
-        assert not isinstance(self.level, Repository)
-        return self.show(invited=members.invite(actor=self.actor, tenant=self.level, role=role))
+        return self.show(invited=members.invite(actor=self.actor, tenant=self.tenant, role=role))
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**{"form": RoleForm(self.level.level), **context})

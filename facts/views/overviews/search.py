@@ -7,13 +7,13 @@ from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
 from facts.insight.reach import Place, Reach
 from facts.models import Memory, Status, Use
-from facts.models.memory import SEARCH_WORDS, MemoryQuerySet
+from facts.models.memory import SEARCH_WORDS, MemoryKind, MemoryQuerySet
 from facts.views.overviews.charts import STATES, Look
 from facts.views.overviews.links import UNNAMED
 from policies.views.base import Page
@@ -107,9 +107,10 @@ class Search(Page):
 
 
 def _newest_page(ids: QuerySet[Memory, int]) -> list[int]:
-    """The first page if the latest memories fill it, which spares sorting all the others."""
-    last = Memory.objects.aggregate(last=Max("pk"))["last"] or 0
-    found = list(ids.filter(pk__gt=last - LATEST)[:PER_PAGE])
+    """The first page if the latest facts fill it, which spares sorting all the others."""
+    newest = Memory.objects.filter(kind=MemoryKind.FACT).order_by("-pk")
+    horizon = next(iter(newest.values_list("pk", flat=True)[LATEST : LATEST + 1]), 0)
+    found = list(ids.filter(pk__gt=horizon)[:PER_PAGE])
     return found if len(found) == PER_PAGE else []
 
 

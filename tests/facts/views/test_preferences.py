@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.contrib.messages import get_messages
 
 from audit.models import Event
 from facts.models import Memory
@@ -101,3 +104,25 @@ def test_a_deletion_that_names_no_target_deletes_nothing(shop, query):
     response = confirm(as_(shop, "owner"), f"/orgs/acme/preferences/delete?{query}")
     assert response.status_code in (400, 404)
     assert Memory.objects.count() == 2
+
+
+def test_no_message_holds_a_preferences_words(shop):
+    first = prefer(shop, "indentation", "Indent with tabs.")
+    client = as_(shop, "writer")
+    client.post(OWN, {"do": "add", "subject": "indentation", "fact": "Indent with 2."})
+    reply = client.post(OWN, {"do": "activate", "pk": first})
+    said = " ".join(map(str, get_messages(reply.wsgi_request)))
+    assert "in place of" in said
+    assert "is active" in said
+    assert "indent" not in said.lower()
+
+
+@pytest.mark.parametrize("query", ["", "sort=-last_used", "q=writ&sort=count"])
+def test_overdue_ones_count_for_nobody_in_any_order(shop, query):
+    overdue = [prefer(shop), prefer(shop, by="admin")]
+    kept = Memory.objects.get(pk=prefer(shop, "tests", "Write the test first."))
+    Memory.objects.filter(pk__in=overdue).update(last_used_at=kept.created_at - timedelta(days=29))
+    response = as_(shop, "owner").get(f"/orgs/acme/preferences?{query}")
+    [holder] = (row.record for row in response.context["table"].page)
+    assert (holder, holder.count, holder.last_used) == (shop.cast.writer, 1, kept.last_used_at)
+    assert response.context["total"] == 1
