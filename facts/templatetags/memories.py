@@ -11,6 +11,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from facts.delivery import text
+from facts.insight.census import SOON_DAYS
 from facts.models import Hold, Memory, Status
 from facts.presenting import Checked
 from facts.screening import DESCRIPTIONS, risks
@@ -19,7 +20,6 @@ from policies.vocabulary import TOKEN_SURFACES
 
 register = template.Library()
 
-SOON_DAYS = 7
 # The tone, the icon and the meaning of each evidence state.
 EVIDENCE = {
     "verified": ("green", "circle-check", "The cited code is unchanged."),

@@ -35,6 +35,7 @@ def test_effective_values_name_their_sources(cast):
         "retention_days": (7, ["enterprise"]),
         "excluded_paths": (["*.pem", "/a"], ["enterprise", "repository"]),
         "review": ("all", ["organization"]),
+        "index": (False, ["repository"]),
         "kinds": (Kind.values, []),
         "surfaces": (["cli"], ["organization"]),
     }
