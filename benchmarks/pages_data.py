@@ -15,7 +15,7 @@ from audit.models import Event, Head, LogEntry
 from facts import states
 from facts.models import DailyCount, EvidenceSet, Memory, Mirror, Use
 from facts.shelves.versions import next_version
-from policies import roles
+from policies import resolve, roles
 from policies.actions import levels, members, policy, teams
 from policies.actors import Actor
 from policies.models import Organization, Remote, Repository, RepositoryGroupGrant, Token, User
@@ -121,7 +121,7 @@ def add_facts(repositories: list[Repository], users: list[User]) -> None:
         one: {
             "repository_id": one.pk,
             "organization_id": one.organization_id,
-            "state_key": states.state_key(heads[one.pk]),
+            "state_key": states.state_key(heads[one.pk], resolve.excluded_paths(one.chain)),
             "shelf_version": next_version(one),
         }
         for one in (shop, *repositories)
