@@ -1,6 +1,7 @@
 import json
 
 from tests.facts.exchange.helpers import jsonl, preference
+from tests.memoryportal.client.fixtures import ShopMachine
 from tests.shop import MONEY_FACT, VERSION_FACT
 
 
@@ -20,7 +21,8 @@ def test_moving_to_a_repository_without_a_mirror(founder, team, dev, tmp_path):
     file = tmp_path / "memories.jsonl"
     file.write_bytes(exported(team, dev).encode() + jsonl("", '{"type":', preference()))
     (tmp_path / "other").mkdir()
-    other = founder.team().machine(tmp_path / "other")
+    other_team = founder.team()
+    other = other_team.log_in(ShopMachine(tmp_path / "other", other_team))
     other.edit("billing/money.py", "def to_cents", "import math\n\n\ndef to_cents")
     other.edit("docs/api.md", "v2.1.4", "v3")
 
