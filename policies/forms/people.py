@@ -80,6 +80,9 @@ class AccessForm(forms.Form):
         self.fields["repository"] = named_choice(
             organization.repositories.all(), "Repository", to_field_name="name"
         )
+        # Drawn from the names alone: hundreds of model instances would dominate the page.
+        names = organization.repositories.values_list("name", "name")
+        self.fields["repository"].widget.choices = [("", "Choose one"), *names]
         self.order_fields(self.field_order)
 
     def clean_user(self) -> User:

@@ -69,7 +69,7 @@ def test_a_personal_plan_has_preferences_only(cast):
 
 
 def test_the_checker_keeps_the_chosen_repository(cast):
-    assert b'<option value="shop" selected>acme/shop</option>' in check(cast, "reader").content
+    assert b'<option value="shop" selected>shop</option>' in check(cast, "reader").content
 
 
 def test_the_checker_lists_what_a_user_has_narrowed(cast):
