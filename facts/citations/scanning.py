@@ -1,7 +1,7 @@
 """One pass over a tree that serves any number of citations.
 
-Set look-ups make its cost independent of that number, which that of `git grep` is not. So git
-narrows the files first only when a few citations are looked for in a large tree.
+Set look-ups make its cost independent of that number, which that of `git grep` or the sieve is not.
+So those narrow the files first only when a few citations are looked for.
 """
 
 import re
@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from .evidence import Evidence
+from .sieve import sieve
 from .source import Source, is_binary, loosely, short_hashes
-from .trees import Searchable, Tree
+from .trees import GitTree, Searchable, Tree
 
 # A line that more files than this share points at none of them.
 _COMMON = 25
@@ -31,7 +32,7 @@ def scan(
     """Show each visitor the files that have its line. Returns the files with each rare hash."""
     visitors: dict[bytes, list[Visitor]] = defaultdict(list)
     for item, visitor in wanted:
-        visitors[loosely(item.longest_key)[0]].append(visitor)
+        visitors[_telling_line(item)].append(visitor)
     lines, rare = set(visitors), set(hashes)
     holders: dict[int, list[str]] = defaultdict(list)
     paths = _candidates(tree, [item for item, _ in wanted], edited=bool(rare)) if wanted else ()
@@ -50,6 +51,10 @@ def scan(
     return holders
 
 
+def _telling_line(evidence: Evidence) -> bytes:
+    return loosely(evidence.longest_key)[0]
+
+
 def _among(hashes: set[int], keys: list[bytes]) -> Collection[int]:
     if len(keys) > _SHORT_FILE and hashes.isdisjoint(short_hashes(keys[::_STRIDE])):
         return ()
@@ -60,6 +65,10 @@ def _candidates(tree: Tree, evidence: Sequence[Evidence], edited: bool) -> list[
     """The files that can hold the cited text and, if `edited`, those likely to hold it edited."""
     if not isinstance(tree, Searchable):
         return tree.paths()
+    if isinstance(tree, GitTree) and not edited and len(evidence) <= _FEW_WORDS:
+        sifted = sieve.sift(tree, {_telling_line(item) for item in evidence})
+        if sifted is not None:
+            return sifted
     names = tree.names()
     if len(names) <= _SMALL_TREE or len(evidence) > _FEW_WORDS:
         return sorted(names)

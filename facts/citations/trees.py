@@ -99,6 +99,10 @@ class GitTree:
     def holding(self, words: Iterable[bytes]) -> set[str]:
         return set(grep(self._folder, self._env, words, self.commit))
 
+    def blob_ids(self) -> Iterator[tuple[str, str]]:
+        """Each of `names` with the id of its content."""
+        return ((path, entry.split()[2]) for path, entry in self._entries.items())
+
     def blob(self, path: str) -> Blob | None:
         """The id and size of a readable file."""
         entry = self._entries.get(path, "")

@@ -1,8 +1,8 @@
-"""In a large tree git narrows the files, which must not change an answer."""
+"""Git or the sieve narrows the files, which must not change an answer."""
 
 import pytest
 
-from facts.citations import Citation, GitTree, Location, State, WorkingTree, capture, locate
+from facts.citations import Citation, GitTree, Location, State, WorkingTree, capture, locate, sieve
 
 from .helpers import cite, find, function
 
@@ -16,11 +16,34 @@ def evidence(repo):
     return cite(repo, "a.py:4")
 
 
-def test_only_the_files_with_the_text_are_read(repo, evidence):
+def capture_and_files_read(repo):
     asked = set()
-    with GitTree(repo.path, repo.head, excluded=asked.add) as tree:
+    with GitTree(repo.path, repo.head) as tree:
+        read_many = tree.read_many
+        tree.read_many = lambda paths: read_many(asked.add(path) or path for path in paths)
         [captured] = capture(tree, [Citation("a.py", 4, 4)])
-    assert (len(captured.twins), asked) == (1, {"a.py", "b:c.py"})
+    return captured, asked
+
+
+def test_a_file_seen_before_is_read_only_if_it_has_the_text(repo, evidence):
+    repo.commit({"lib/m1.py": function("send"), "lib/m2.py": "unheard_of = 1\n"})
+    capture_and_files_read(repo)
+    captured, read = capture_and_files_read(repo)
+    assert read == {"a.py", "b:c.py", "lib/m1.py"}
+    assert (captured,) == capture(WorkingTree(repo.path), [Citation("a.py", 4, 4)])
+    assert len(captured.twins) == 2
+
+
+def test_git_picks_the_files_where_too_much_is_unseen(repo, evidence):
+    repo.commit({f"data/{n}.txt": str(n) * (sieve.LEARNED_AT_ONCE // 4) for n in range(5)})
+    captured, read = capture_and_files_read(repo)
+    assert ([captured], read) == (evidence, {"a.py", "b:c.py"})
+
+
+def test_a_twin_in_a_file_seen_before_is_left_out_once_excluded(repo, evidence):
+    assert len(evidence[0].twins) == 1
+    with GitTree(repo.path, repo.head, excluded=lambda path: path == "b:c.py") as tree:
+        assert capture(tree, [Citation("a.py", 4, 4)])[0].twins == ()
 
 
 @pytest.mark.parametrize(
