@@ -27,7 +27,9 @@ def audited() -> Iterator[None]:
     action reads inside it is still true when it commits, and two actions cannot deadlock.
     """
     with transaction.atomic():
-        _locked_head()
+        # On SQLite the transaction itself is the lock.
+        if transaction.get_connection().features.has_select_for_update:
+            _locked_head()
         yield
 
 

@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 EMBEDDED_QUERY_LENGTH = 600
 
 _loading = threading.Lock()
+# By setting, so that the disk is looked at only until the model has arrived.
+_loaded: dict[tuple[str, Path], embedding.Embedder | None] = {}
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,11 @@ def model_key() -> str:
 
 
 def embedder() -> embedding.Embedder | None:
-    if folder := model_folder():
+    setting = (settings.EMBEDDING_MODEL, settings.DATA_FOLDER)
+    if setting not in _loaded and (folder := model_folder()):
         with _loading:
-            return _load(folder)
-    return None
+            _loaded[setting] = _load(folder)
+    return _loaded.get(setting)
 
 
 def ranking() -> str:

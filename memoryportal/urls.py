@@ -5,8 +5,8 @@ from memoryportal.context import urls as context_urls
 from memoryportal.mcp.api import OfferedTools
 
 api: list[URLPattern | URLResolver] = [
-    path("", include("policies.api.urls")),
     path("", include("facts.api.urls")),
+    path("", include("policies.api.urls")),
     path("", include(context_urls.api)),
     path("", include("memoryportal.history.api.urls")),
     path("tools", OfferedTools.as_view()),

@@ -31,6 +31,14 @@ def counted(ids: Sequence[int]) -> dict[str, Any]:
     return {"ids": list(ids[:IDS_IN_AN_EVENT]), "count": len(ids)}
 
 
+def furnish(actor: Actor, new: Memory, vectors: Vectors | None, sighting: Sighting | None) -> None:
+    """Give a memory that was just created its vectors and its first evidence set."""
+    if vectors:
+        Embedding.objects.create(memory=new, model=vectors.model, vectors=vectors.data)
+    if sighting:
+        _create_evidence_set(actor, new, sighting)
+
+
 def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
     if vectors:
         Embedding(memory=memory, model=vectors.model, vectors=vectors.data).save()
@@ -49,18 +57,23 @@ def add_evidence(actor: Actor, fact: Memory, sighting: Sighting) -> bool:
     surplus = len(known) + 1 - limits.EVIDENCE_SETS
     if surplus > 0:
         EvidenceSet.objects.filter(pk__in=spare[-surplus:]).delete()
-    fact.evidence_sets.create(
-        items=items,
+    _create_evidence_set(actor, fact, sighting)
+    fact.citations = [place_json(place) for place in sighting.places]
+    fact.add_paths(place.path for place in sighting.places)
+    fact.state_key = ""
+    return True
+
+
+def _create_evidence_set(actor: Actor, fact: Memory, sighting: Sighting) -> None:
+    EvidenceSet.objects.create(
+        memory=fact,
+        items=[evidence.to_json() for evidence in sighting.evidence],
         commit=sighting.commit,
         captured_by=sighting.source,
         author=actor.user,
         token=actor.token,
         session=actor.session,
     )
-    fact.citations = [place_json(place) for place in sighting.places]
-    fact.add_paths(place.path for place in sighting.places)
-    fact.state_key = ""
-    return True
 
 
 def cast_vote(actor: Actor, memory: Memory, direction: str, reason: str = "") -> None:

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.chain import audited
 from facts import access, limits, semantics, tallies
 from facts.actions import steps
 from facts.drafts import Draft
-from facts.models import Hold, Memory, MemoryKind, Metric, Status, Vote
+from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Status, Vote
 from facts.models.memory import MemoryQuerySet
-from facts.shelves.versions import catalog_of, on_shelf, shelve
+from facts.shelves.catalog import Catalog
+from facts.shelves.versions import catalog_of, has_text, shelve, size_of
 from facts.sightings import Sighting, Upload, place_json, sight
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor
 from policies.errors import Conflict, Invalid
 from policies.models import Repository
+from policies.prepared import prepared
 from policies.standing import Standing
 from policies.vocabulary import Kind, Review, Right
 
@@ -91,8 +94,9 @@ def file_fact(
     holds = [*holds, Hold.POLICY] if review == Review.ALL else holds
     holds = [*holds, Hold.RISKY] if draft.risks and review != Review.OFF else holds
     new = Memory(kind=MemoryKind.FACT, repository=repository, organization=repository.organization)
-    new.citations = [place_json(place) for place in draft.places]
-    new.add_paths(draft.paths)
+    places = sighting.places if sighting else draft.places
+    new.citations = [place_json(place) for place in places]
+    new.add_paths(place.path for place in places)
     peers = access.live_facts(repository).exclude(pk__in=access.excluded_ids(repository))
     filing = _Filing(actor, draft, new, peers, settlement, list(holds), sighting)
     filing.look_around()
@@ -122,7 +126,7 @@ def store_preference(
 
 
 def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
-    if rejection := repository.rejections.filter(text_key=draft.key).first():
+    for rejection in _rejections(repository.pk, draft.key):
         note = f" Their reason: {rejection.note}" if rejection.note else ""
         raise Conflict(
             f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
@@ -144,6 +148,7 @@ class _Filing:
     sighting: Sighting | None = None
     vectors: semantics.Vectors | None = None
     near_ids: list[int] = field(default_factory=list)
+    compared_with: Catalog | None = None
 
     @property
     def is_fact(self) -> bool:
@@ -153,12 +158,18 @@ class _Filing:
         """The slow part, done before the transaction opens."""
         draft = self.draft
         self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
-        if not self.settlement:
+        self._compare()
+
+    def _compare(self) -> None:
+        if not self.settlement and (catalog := catalog_of(self.new.home)) is not self.compared_with:
             statement = self.vectors.rows()[1] if self.vectors else None
-            self.near_ids = catalog_of(self.new.home).near(draft.fact, statement, 4 * NEIGHBOURS)
+            self.near_ids = catalog.near(self.draft.fact, statement, 4 * NEIGHBOURS)
+            self.compared_with = catalog
 
     def file(self, capacity: int) -> Stored:
-        twin = self.peers.filter(text_key=self.draft.key).exclude(status=Status.REPLACED).first()
+        # Another agent may have stored much the same while this one waited for the lock.
+        self._compare()
+        twin = self._twin()
         if self.settlement.same_as is not None:
             return self._merge(twin, self._named(self.settlement.same_as))
         replaces = self.settlement.replaces
@@ -166,10 +177,16 @@ class _Filing:
         if twin:
             return self._reinforce(twin, old if old != twin else None)
         home, kind = self.new.home, self.new.policy_kind
-        if Memory.objects.filter(**on_shelf(home)).count() >= capacity:
+        if size_of(home) >= capacity:
             detail = f"{home} is at the limit of {capacity:,} {kind}. Delete some first."
             raise Conflict(detail, code="limit_reached")
         return self._create(old)
+
+    def _twin(self) -> Memory | None:
+        # Most texts are new, and asking that is several times quicker than the query below.
+        if not has_text(self.new.home, self.draft.key):
+            return None
+        return self.peers.filter(text_key=self.draft.key).exclude(status=Status.REPLACED).first()
 
     def _create(self, old: Memory | None) -> Stored:
         actor, draft, new = self.actor, self.draft, self.new
@@ -191,9 +208,7 @@ class _Filing:
         new.status = Status.PENDING if new.holds else Status.ACTIVE
         new.proposed_for = old if new.holds else None
         shelve(new)
-        steps.save_vectors(new, self.vectors)
-        if self.sighting:
-            steps.add_evidence(actor, new, self.sighting)
+        steps.furnish(actor, new, self.vectors, self.sighting)
         steps.log_memory(actor, "create", new, status=new.status, surface=new.surface)
         if new.repository_id:
             tallies.count_today(new.repository_id, Metric.STORED, 1, new.surface, new.agent)
@@ -257,10 +272,25 @@ class _Filing:
 
     def _shown(self, ids: list[int]) -> list[Memory]:
         """Active ones first. What waits for an admin's eyes is never shown to an agent."""
-        found = self.peers.select_related("author").in_bulk(ids)
-        closest = [found[id] for id in dict.fromkeys(ids) if id in found]
-        active = [memory for memory in closest if memory.status == Status.ACTIVE]
-        return (active or list(filter(_is_only_unsettled, closest)))[:NEIGHBOURS]
+        rows = self.peers.filter(pk__in=ids).values_list("pk", "status", "holds") if ids else ()
+        active = {id for id, status, _ in rows if status == Status.ACTIVE}
+        showable = active or {id for id, _, holds in rows if holds == [Hold.SIMILAR]}
+        closest = [id for id in dict.fromkeys(ids) if id in showable][:NEIGHBOURS]
+        found = _memories(closest) if closest else []
+        for memory in found:
+            memory.repository, memory.owner = self.new.repository, self.new.owner
+            memory.organization = self.new.organization
+        return sorted(found, key=lambda memory: closest.index(memory.pk))
+
+
+@prepared
+def _rejections(repository_id: int, text_key: str) -> QuerySet[Rejection]:
+    return Rejection.objects.filter(repository=repository_id, text_key=text_key)
+
+
+@prepared
+def _memories(ids: list[int]) -> MemoryQuerySet:
+    return Memory.objects.filter(pk__in=ids)
 
 
 def _refuse_to_hold_protected(fact: Memory) -> None:

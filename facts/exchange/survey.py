@@ -6,10 +6,10 @@ from typing import NamedTuple
 from facts import semantics
 from facts.actions.store import NEIGHBOURS
 from facts.drafts import Draft
-from facts.models import Hold, Memory, Status
+from facts.models import Hold, Status
 from facts.models.memory import MemoryQuerySet
 from facts.ranking.index import Document, Index
-from facts.shelves.versions import Home, catalog_of, on_shelf
+from facts.shelves.versions import Home, catalog_of, size_of
 from policies.models import Repository
 
 FIELDS = ("id", "text_key", "subject", "status", "holds")
@@ -56,7 +56,7 @@ class Survey:
         return self._replaceable(peers, draft.subject.casefold(), ids)
 
     def size(self) -> int:
-        return Memory.objects.filter(**on_shelf(self.home)).count() + len(self.planned)
+        return size_of(self.home) + len(self.planned)
 
     def plan(self, number: int, draft: Draft, holds: list[str], replaces: Peer | None) -> None:
         """Go on as if the draft last passed to `rivals` had been stored."""

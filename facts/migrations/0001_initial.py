@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                 ("subject", models.CharField(max_length=100)),
                 ("fact", models.TextField()),
                 ("reason", models.TextField(blank=True)),
-                ("text_key", models.CharField(db_index=True, max_length=64)),
+                ("text_key", models.CharField(max_length=64)),
                 ("citations", models.JSONField(blank=True, default=list)),
                 ("quotes", models.JSONField(blank=True, default=list)),
                 ("paths", models.TextField(blank=True)),

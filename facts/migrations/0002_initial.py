@@ -286,6 +286,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
+            index=models.Index(fields=["repository", "text_key"], name="facts_memory_by_text"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
             index=models.Index(
                 fields=["repository", "shelf_version"], name="facts_memor_reposit_6c6c2f_idx"
             ),

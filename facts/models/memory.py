@@ -89,7 +89,7 @@ class Memory(models.Model):
     fact = models.TextField()
     reason = models.TextField(blank=True)
     # Equal for texts that are safe to merge.
-    text_key = models.CharField(max_length=64, db_index=True)
+    text_key = models.CharField(max_length=64)
     # The places last cited, as {"path", "start", "end"}; and the user's words that were cited.
     citations = models.JSONField(default=list, blank=True)
     quotes = models.JSONField(default=list, blank=True)
@@ -144,6 +144,7 @@ class Memory(models.Model):
                 fields=["repository", "status", "state", "state_key", "pinned", "last_used_at"]
             ),
             models.Index(fields=["organization", "kind"]),
+            models.Index(fields=["repository", "text_key"], name="facts_memory_by_text"),
         ]
         constraints = [
             models.CheckConstraint(

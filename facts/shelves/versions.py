@@ -5,7 +5,7 @@ from collections import OrderedDict
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Func, IntegerField, Q, QuerySet
 
 from facts import semantics
 from facts.delivery.text import estimate_tokens
@@ -40,7 +40,7 @@ def next_version(home: Home, *, removal: bool = False) -> int:
     shelf.version += 1
     if removal:
         shelf.last_removal = shelf.version
-    shelf.save()
+    shelf.save(update_fields=["version", "last_removal"] if shelf.pk else None)
     return shelf.version
 
 
@@ -50,8 +50,17 @@ def shelve(memory: Memory) -> None:
     memory.save()
 
 
+def size_of(home: Home) -> int:
+    """Overdue and pending memories count too."""
+    return _sizes(*_home_ids(home))[0]
+
+
+def has_text(home: Home, text_key: str) -> bool:
+    return bool(_with_text(*_home_ids(home), text_key))
+
+
 def catalog_of(home: Home) -> Catalog:
-    """The shelf as it is now. Call it outside a transaction, which might yet roll back."""
+    """The shelf as it is now. Call it before a transaction writes, since that may roll back."""
     shelf = _shelf_of(home)
     if shelf is None:
         return Catalog()
@@ -78,6 +87,19 @@ def _at_home(repository_id: int | None, owner_id: int | None) -> Q:
 @prepared
 def _shelves(repository_id: int | None, owner_id: int | None) -> QuerySet[Shelf]:
     return Shelf.objects.filter(_at_home(repository_id, owner_id))
+
+
+@prepared
+def _sizes(repository_id: int | None, owner_id: int | None) -> QuerySet[Memory, int]:
+    # `count()` would run the query, where this has to return it.
+    size = Func("pk", function="COUNT", output_field=IntegerField())
+    return Memory.objects.filter(_at_home(repository_id, owner_id)).values_list(size, flat=True)
+
+
+@prepared
+def _with_text(repository_id: int | None, owner_id: int | None, key: str) -> QuerySet[Memory, int]:
+    alike = Memory.objects.filter(_at_home(repository_id, owner_id), text_key=key)
+    return alike.values_list("pk", flat=True)
 
 
 @prepared

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from facts.actions import store
 from facts.models import Memory
 from tests.shop import FACTS, refusal
 
@@ -31,6 +32,16 @@ def test_a_near_match_waits_and_comes_back_with_its_neighbours(shop, either_rank
     assert "same_as" in held["detail"]
     assert shop.recalled() == [first]
     assert shop.store(fact=NEARLY)["memory"]["id"] == held["memory"]["id"]
+
+
+def test_a_near_match_that_arrives_during_a_store_is_met_too(shop, monkeypatch):
+    def after_another_store():
+        monkeypatch.undo()
+        shop.remember(by="admin")
+        return store.audited()
+
+    monkeypatch.setattr(store, "audited", after_another_store)
+    assert shop.store(fact=NEARLY)["outcome"] == "pending"
 
 
 def test_settled_as_the_same_it_reinforces_and_leaves_no_copy(shop):
