@@ -10,7 +10,7 @@ from django.db.models import Q
 from facts import access, limits, semantics, tallies
 from facts.delivery.checking import Checker, Json, Proof
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
-from facts.mirrors.reading import code_at
+from facts.mirrors.reading import Code, code_at
 from facts.models import Memory, Status
 from facts.presenting import memory_json, proofs_of
 from facts.ranking.documents import Vector
@@ -19,6 +19,7 @@ from facts.shelves.versions import catalog_of
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor
+from policies.links import absolute
 from policies.models import Repository
 from policies.resolve import Verdict
 from policies.standing import Standing
@@ -114,7 +115,7 @@ def recall(
         code = code_at(repository, ref)
         with code.checker() as checker:
             packed = _pack(found, checker)
-        unchecked = [code.unchecked_notice(packed.unchecked)] if packed.unchecked else []
+        unchecked = [_unchecked_notice(code, packed)] if packed.unchecked else []
         recalled = Recalled(packed, found.notices + unchecked, code.commit)
     packed = recalled.packed
     facts, preferences = (
@@ -172,6 +173,11 @@ def _pack(found: Candidates, checker: Checker) -> Packed:
         limit=limit,
         can_write=found.can_write,
     )
+
+
+def _unchecked_notice(code: Code, packed: Packed) -> Json:
+    notice = packed.unchecked_notice("" if code.commit else code.obstacle)
+    return notice | {"fix_url": absolute(f"{code.repository.get_absolute_url()}/mirror")}
 
 
 def _allows(verdict: Verdict, notices: list[Json]) -> bool:

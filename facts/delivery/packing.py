@@ -61,6 +61,16 @@ class Packed:
     def delivered_ids(self) -> list[int]:
         return [memory["id"] for memory in (*self.facts, *self.preferences)]
 
+    def unchecked_notice(self, obstacle: str = "") -> Json:
+        """`obstacle` says why no code could be read. Without one, the facts lack evidence."""
+        ids = [str(memory["id"]) for memory, cause in self.left_out if cause == State.unchecked]
+        fix = obstacle or (
+            f"They have no evidence yet: {', '.join(ids[:10])}. If one holds, upvote it or store "
+            "it again, which captures the lines that it cites."
+        )
+        detail = f"Facts withheld as unchecked: {self.unchecked}. {fix}"
+        return {"code": "unchecked", "level": "repository", "detail": detail, "fix_url": ""}
+
     def as_json(self, ranking: str, notices: Sequence[Json]) -> Json:
         return {
             "facts": self.facts,
@@ -101,10 +111,12 @@ def check_and_pack(
     """Deliver what holds, best first. Further batches are asked for only while there is room."""
     packed, page = Packed(), _Page(budget)
     waiting = page.add_all(text.PREFERENCES_HEADING, preferences, share=PREFERENCES_SHARE)
-    recheck_room = budget
+    recheck_room, ahead = budget, set[int]()
     for batch in batches:
         is_full = False
-        for memory, state in check(batch.candidates, checker):
+        checked = check(batch.candidates, checker)
+        ahead |= _ahead_of_the_tree(batch.candidates, checked)
+        for candidate, (memory, state) in zip(batch.candidates, checked, strict=True):
             if state != State.verified:
                 packed.left_out.append((memory, state))
             elif len(packed.facts) == limit:
@@ -114,7 +126,8 @@ def check_and_pack(
             else:
                 packed.left_out.append((memory, "budget"))
                 is_full = True
-            if state == State.changed and recheck_room > 0:
+            is_ahead = any(proof.id in ahead for proof in candidate.proofs)
+            if state == State.changed and not is_ahead and recheck_room > 0:
                 packed.recheck.append(memory)
                 recheck_room -= text.estimate_tokens("".join(text.recheck_lines(memory)))
         if checker.tree is None:
@@ -132,6 +145,19 @@ def check_and_pack(
         text.recheck_hint(packed.recheck) if packed.recheck and can_write else ""
     )
     return packed
+
+
+def _ahead_of_the_tree(
+    candidates: Sequence[Candidate], checked: Sequence[tuple[Json, str]]
+) -> set[int]:
+    """The evidence sets of corrections whose change has not reached this tree.
+
+    Their code looks edited here, but confirming one would put it in place of the fact that holds.
+    """
+    holding = (
+        one for one, (_, state) in zip(candidates, checked, strict=True) if state == State.verified
+    )
+    return {proof.id for one in holding for proof in one.successors}
 
 
 class _Page:

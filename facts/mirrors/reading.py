@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from facts.citations import GitTree, UnreadableTree
-from facts.delivery.checking import Checker, Json, Notes
+from facts.delivery.checking import Checker, Notes
 from facts.mirrors import syncing
 from facts.mirrors.git import BareMirror, FetchError
 from facts.mirrors.transport import ISOLATED_ENV
@@ -20,7 +20,6 @@ from facts.secrets import redact
 from policies import resolve
 from policies.errors import Invalid, Unavailable
 from policies.globs import matcher
-from policies.links import absolute
 from policies.models import Repository
 from policies.prepared import prepared
 
@@ -73,16 +72,6 @@ class Code:
         if self.mirror.error:
             return f"The mirror of {self.repository} could not be fetched: {self.mirror.error}"
         return f"The mirror of {self.repository} has no commit yet. Push one, and fetch."
-
-    def unchecked_notice(self, count: int) -> Json:
-        cause = "They have no evidence yet. Store or upvote them again to capture it."
-        return {
-            "code": "unchecked",
-            "level": "repository",
-            "detail": f"Facts withheld as unchecked: {count}. "
-            + (cause if self.commit else self.obstacle),
-            "fix_url": absolute(f"{self.repository.get_absolute_url()}/mirror"),
-        }
 
 
 def code_at(repository: Repository, ref: str = "", *, patience: float = BRIEFLY) -> Code:

@@ -87,6 +87,7 @@ def recall(workspace: Workspace, question: Json) -> Json:
     packed = offer.pack()
     offer.note_use(packed.delivered_ids)
     notices = offer.reply["notices"] + [NO_REMOTE] * (workspace.identity.get("remotes") == [])
+    notices += [packed.unchecked_notice()] if packed.unchecked else []
     commit = offer.tree and offer.tree.commit
     return packed.as_json(offer.reply["ranking"], notices) | {"commit": commit}
 

@@ -13,7 +13,8 @@ from memoryportal.client.workspace import Workspace
 HEADINGS = {
     "facts": "Facts (their cited code is unchanged)",
     "preferences": "Your preferences",
-    "recheck": "Not applied, as their cited code changed. Confirm one with `vote ID up`.",
+    "recheck": "Not applied, as their cited code changed. If one still holds, `vote ID up`; if "
+    "not, `remember` the correction with `--replaces ID`.",
 }
 
 
@@ -41,4 +42,4 @@ def _lines(reply: Json) -> Iterator[str]:
             yield from (line for memory in reply[kind] for line in memory_lines(memory))
     if reply["omitted"]:
         yield f"{reply['omitted']} more did not fit. Narrow the query, or raise --budget."
-    yield from (f"{notice['detail']} {notice['fix_url']}" for notice in reply["notices"])
+    yield from (f"{notice['detail']} {notice['fix_url']}".strip() for notice in reply["notices"])

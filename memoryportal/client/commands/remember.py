@@ -6,6 +6,7 @@ from memoryportal.client.commands import Outcome
 from memoryportal.client.showing import memory_lines
 from memoryportal.client.storing import store_fact, store_preference
 from memoryportal.client.workspace import Workspace
+from policies.errors import Invalid
 
 FIELDS = ("subject", "fact", "reason", "citations", "applies_to", "same_as", "replaces", "distinct")
 # The server's advice names fields, which are options here.
@@ -43,6 +44,13 @@ def run(options: Namespace) -> Outcome:
     fields = {name: value for name in FIELDS if (value := getattr(options, name)) is not None}
     if options.user:
         reply = store_preference(workspace, fields | {"inferred": False})
+    elif not options.citations:
+        raise Invalid(
+            "A fact needs the code that shows it: add --cite PATH:LINE. A wish with no code "
+            "behind it is a preference: store it with --user.",
+            code="invalid_citation",
+            field="citations",
+        )
     else:
         reply = store_fact(workspace, fields)
     detail = reply["detail"]

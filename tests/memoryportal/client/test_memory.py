@@ -67,6 +67,28 @@ def test_a_similar_fact_is_settled_by_an_option(dev):
     assert dev.recalled() == [successor["id"]]
 
 
+def test_a_correction_is_not_offered_for_a_recheck_where_the_old_fact_holds(dev):
+    old = dev.remember()
+    dev.edit("billing/money.py", "* 100", "* 1000")
+    correction = remembering("billing/money.py:3", fact="Amounts are tenths of cents.")
+    new = dev.json(*correction, "--replaces", old)["memory"]["id"]
+    dev.edit("billing/money.py", "* 1000", "* 100")
+    assert (dev.recalled(), dev.recalled(kind="recheck")) == ([old], [])
+    dev.edit("billing/money.py", "* 100", "* 10")
+    assert (dev.recalled(), dev.recalled(kind="recheck")) == ([], [new])
+
+
+def test_a_fact_without_evidence_is_named_and_an_upvote_gives_it_some(dev, team):
+    id = team.agent.post(f"/repos/{team.repo}/facts", json=MONEY_FACT).json()["memory"]["id"]
+    assert f"no evidence yet: {id}. If one holds, upvote it" in dev.output("recall")
+    dev.output("vote", id, "up")
+    assert (dev.recalled(), dev.json("recall")["notices"]) == ([id], [])
+
+
+def test_a_wish_without_code_is_pointed_to_the_option_for_preferences(dev):
+    assert "--user" in dev.refusal("remember", "Be brief.", "--subject", "tone")["detail"]
+
+
 def test_recall_pages_past_facts_that_do_not_hold_here(dev, team):
     id = dev.remember()
     team.store_many(dev, 30)
