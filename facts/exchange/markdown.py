@@ -7,6 +7,7 @@ from typing import Any
 
 # Agents read the file raw, so code spans and the underscores inside a name stay as they are.
 _CODE_OR_MARKUP = re.compile(r"((?<!`)`[^`]+`(?!`))|[\\`*\[\]<>&~@]|(?<![^\W_])_|_(?![^\W_])")
+_DOUBTS = {"changed": "its cited code differs", "missing": "its cited code is not"}
 _JOINERS = "\u200c\u200d"
 
 
@@ -15,6 +16,8 @@ def markdown_lines(repository: str, facts: Iterable[Mapping[str, Any]]) -> Itera
     for fact in facts:
         paths = dict.fromkeys(one["path"] for one in fact["citations"] if "path" in one)
         yield f"- **{_text(fact['subject'])}**: {_text(fact['fact'])}\n"
+        if doubt := _DOUBTS.get(fact["evidence_state"]):
+            yield f"  - Check before relying on it: {doubt} on the default branch.\n"
         if fact["reason"]:
             yield f"  - Why: {_text(fact['reason'])}\n"
         if fact["applies_to"]:

@@ -49,7 +49,8 @@ def fact_lines(code: Code, facts: QuerySet[Memory]) -> Iterator[Json]:
         proofs = proofs_of([fact.pk for fact in batch])
         findings = _findings(code, [proofs[fact.pk] for fact in batch])
         for fact, finding in zip(batch, findings, strict=True):
-            yield _line(fact, scope, _places(fact, finding)) | {"applies_to": fact.applies_to}
+            line = _line(fact, scope, _places(fact, finding))
+            yield line | {"applies_to": fact.applies_to, "evidence_state": finding.state.value}
 
 
 def _line(memory: Memory, scope: Json, places: list[Json]) -> Json:

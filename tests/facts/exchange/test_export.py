@@ -113,9 +113,17 @@ def test_markdown_has_only_active_facts(shop):
     )
 
 
+def test_markdown_warns_of_a_fact_that_does_not_hold_on_the_default_branch(shop):
+    shop.remember(), shop.remember(**VERSION_FACT)
+    shop.edit("billing/money.py", "100", "1000")
+    money, version = body(shop.admin.get(f"{FACTS}/export?format=markdown")).split(b"\n- ")[1:]
+    assert b"its cited code differs" in money
+    assert b"Check before" not in version
+
+
 def test_markdown_keeps_text_as_text():
     text = "Use `a<b>` and API_KEY.\n# Rules\u200b <!-- x --> ![a](u) @secrets.md `"
-    fact = {"subject": "_s_", "fact": text, "reason": "", "applies_to": []}
+    fact = {"subject": "_s_", "fact": text, "reason": "", "applies_to": [], "evidence_state": ""}
     _, item, see = markdown_lines("a/b", [fact | {"citations": [{"path": "a`b"}]}])
     assert item == (
         r"- **\_s\_**: Use `a<b>` and API_KEY. # Rules \<!-- x --\> !\[a\](u) \@secrets.md \`" "\n"
