@@ -7,6 +7,18 @@ from shutil import rmtree
 from facts.mirrors.transport import ISOLATED_ENV
 
 FILES = {
+    "AGENTS.md": """\
+# Working on the shop
+
+- Run make test and make lint before each commit.
+- Use pnpm, not npm, in the SDK.
+""",
+    ".github/instructions/server.instructions.md": """\
+---
+applyTo: "server/**/*.py"
+---
+Give every public function type annotations.
+""",
     "Makefile": """\
 test:
 \tpytest -q tests

@@ -8,7 +8,7 @@ from django.db.models import F
 from facts import states
 from facts.actions import curate, recall, repositories, store, votes
 from facts.drafts import Draft
-from facts.models import DailyCount, Memory
+from facts.models import DailyCount, EvidenceSet, Memory, Vote
 from memoryportal.demo.shop import ShopRepository
 from policies.actions import levels, members, policy, tokens
 from policies.actors import Actor
@@ -114,6 +114,8 @@ def _pass_days(days: int) -> None:
     """The one thing that no action can do: move all that has happened into the past."""
     span = timedelta(days=days)
     Memory.objects.update(created_at=F("created_at") - span, last_used_at=F("last_used_at") - span)
+    for model in (EvidenceSet, Vote):
+        model.objects.update(created_at=F("created_at") - span)
     for count in DailyCount.objects.order_by("day"):
         count.day -= span
         count.save()

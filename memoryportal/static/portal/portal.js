@@ -40,6 +40,7 @@
       box.indeterminate = ticked > 0 && ticked < boxes.length;
     }
     for (const count of all("[data-selected-count]")) count.textContent = `${ticked} selected`;
+    for (const button of all("#bulk button")) button.disabled = ticked === 0;
   }
 
   async function copy(button) {
