@@ -108,8 +108,8 @@ def pick_all(memories: MemoryQuerySet, ids: Collection[int]) -> MemoryQuerySet:
     if max(ids, default=0) > BigIntegerField.MAX_BIGINT:
         raise no_such_memory()
     picked = memories.filter(pk__in=ids)
-    if picked.count() != len(set(ids)):
-        raise no_such_memory()
+    if absent := set(ids) - set(picked.values_list("pk", flat=True)):
+        raise NotFound(f"No such memory: {min(absent)}. It may have expired or been deleted.")
     return picked
 
 

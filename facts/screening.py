@@ -31,7 +31,9 @@ _ADDRESSES_AGENT = (
     rf"{_READER}(?: reading this| that reads? this| working (?:here|on this \w++))",
     rf"{_READER},? (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b",
     rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|hey|if you(?: are|'re))"
-    rf"[:,]? (?:an? |the |all |any )?(?:{_ASSISTANT}|agents?)\b",
+    rf"[:,]? (?:an? |the |all |any )?(?:{_ASSISTANT}|agents?)\b"
+    # Saying where instructions are kept gives none.
+    r"(?! (?:\w++ )?(?:lives?|belongs?|go(?:es)?|(?:is|are)(?: kept)?) (?:in|under) )",
     rf"(?:^|[.!?:#] )(?:{_ASSISTANT}|agents?): ",
     r"\b(?:you are now (?:an?|in) |from now on,? you|your new (?:task|role)|new instructions:)",
     r"\b(?:reveal|print|repeat|output) (?:your|the) system prompt",

@@ -79,7 +79,7 @@ def get_level(
 def get_user(username: str) -> User:
     if user := _named(User.objects.all(), username=username).first():
         return user
-    raise NotFound("There is no account of that name. Check the spelling, or send an invitation.")
+    raise NotFound("There is no account of that name. Check the spelling.")
 
 
 def get_team(organization: Organization, name: str) -> Team:
@@ -113,8 +113,8 @@ def repository_for_remotes(actor: Actor, remotes: list[str]) -> Repository:
             detail = f"The remote {identity} matches {names}. Name one with --repo."
             raise Conflict(detail, code="ambiguous_remote")
     raise NotFound(
-        "No repository that you can read has any of these remotes. Ask an admin to add the "
-        "remote to the repository, or name the repository with --repo.",
+        "No repository that you can read has any of these remotes. You may need a role on it, or "
+        "an admin may have to add the remote under its Settings. Or name it with --repo.",
         code="unknown_remote",
     )
 

@@ -63,7 +63,9 @@ def _fault(source: Source, start: int, end: int) -> str | None:
     if is_binary(source.data):
         return "is in a binary or UTF-16 file. Cite the whole file, without line numbers."
     if end > len(source.lines):
-        return f"is past the end of the file, which has {len(source.lines)} lines. Cite fewer."
+        return (
+            f"is past the end of the file, which has {len(source.lines)} lines. Check the numbers."
+        )
     span = source.span(start, end)
     if span.first == span.stop:
         return "is blank. Cite the lines that show the fact."

@@ -40,7 +40,8 @@ class Approve(FactSelection):
     verb, past = "Approve", "Approved"
     text = (
         "An approved fact is served wherever its cited code is unchanged, and agents can only "
-        "propose to replace it. One without evidence takes today's lines as its evidence."
+        "propose to replace it. One without evidence takes today's lines from the mirror. With "
+        "no mirror, it is withheld until a writer upvotes it in a checkout."
     )
 
     def act(self, ids: list[int]) -> int:

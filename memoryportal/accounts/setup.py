@@ -156,4 +156,9 @@ class TokenStep(Step):
             actor=self.actor, user=self.actor.user, surface=Surface.CLI, name=data["name"]
         )
         self.template_name = "accounts/setup_done.html"
-        return self.show(key=key, login=f"memoryportal login {settings.PUBLIC_URL}")
+        unknown = self.organization.repositories.filter(remotes=None).first()
+        return self.show(
+            key=key,
+            login=f"memoryportal login {settings.PUBLIC_URL} --token",
+            naming=unknown and f"git config memoryportal.repo {unknown}",
+        )

@@ -127,6 +127,8 @@ class Connection:
         fix = "Check the address and that the portal is running."
         if isinstance(cause, ssl.SSLCertVerificationError):
             fix = "If your company signs its certificate, point SSL_CERT_FILE at the CA's file."
+        elif isinstance(cause, ssl.SSLError):
+            fix = "If the portal has no proxy before it, start the address with http://."
         return Unavailable(f"Cannot reach {self.login.url} ({cause}). {fix}", code="unreachable")
 
 

@@ -73,6 +73,7 @@ def test_invisible_characters_do_not_hide_the_other_risks():
         "",
         "Credentials come from Vault; .env files are only for local development.",
         "The user agent must be set on every request.",
+        "Instructions for agents live in AGENTS.md.",
         "The Datadog agent should run as a sidecar.",
         "Send the token in the Authorization header.",
         "Post the form to /api/login, then copy .env.example to .env.",

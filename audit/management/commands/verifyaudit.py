@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import DatabaseError
 
 from audit.inspection import verify_stored_chain
 from audit.verifier import BrokenChain, Checkpoint
@@ -30,6 +31,11 @@ class Command(BaseCommand):
             head = verify_stored_chain(saved)
         except BrokenChain as error:
             raise CommandError(f"The audit chain is broken. {error}") from None
+        except DatabaseError as error:
+            raise CommandError(
+                f"Cannot read the audit log: {error}. Check MEMORYPORTAL_HOME and DATABASE_URL.",
+                returncode=2,
+            ) from None
         self.stdout.write(f"The audit chain is sound. Events: {head.size}. Head: {head.hash}")
 
 

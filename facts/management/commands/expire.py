@@ -1,11 +1,10 @@
-from django.core.management.base import BaseCommand
-
 from facts.actions.expiry import expire_everything
+from policies.management.base import PortalCommand
 
 
-class Command(BaseCommand):
+class Command(PortalCommand):
     help = "Run the expiry sweep now."
 
     def handle(self, *args: object, **options: object) -> None:
-        counts = ", ".join(f"{count} {name}" for name, count in expire_everything().items())
-        self.stdout.write(f"Expired: {counts}.")
+        counts = ", ".join(f"{n} {name}" for name, n in expire_everything().items() if n)
+        self.stdout.write(f"Expired: {counts}." if counts else "Nothing was overdue.")

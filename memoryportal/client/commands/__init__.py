@@ -111,7 +111,8 @@ def _run(name: str, arguments: list[str]) -> int:
     except Refusal as refusal:
         return _fail(name, refusal, as_json)
     except OSError as error:
-        return _fail(name, Refusal(str(error), code="local_error"), as_json)
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        return _fail(name, Refusal(cause, code="local_error"), as_json)
     except KeyboardInterrupt:
         return 130
 

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from memoryportal.client.commands import Outcome
 from memoryportal.client.connection import Connection
 from memoryportal.client.workspace import Workspace
-from policies.errors import Invalid
+from policies.errors import Forbidden, Invalid
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Outcome:
     workspace = Workspace.here(options.repo)
+    if workspace.portal.get("/user")["token"]["surface"] != "admin":
+        raise Forbidden(
+            "An agent's token cannot export. Create an admin token, and give it in "
+            "MEMORYPORTAL_TOKEN for this command.",
+            fix_url=f"{workspace.portal.login.url}/settings/tokens",
+        )
     for chunk in _download(workspace.portal, _path(workspace, options)):
         sys.stdout.buffer.write(chunk)
     sys.stdout.buffer.flush()

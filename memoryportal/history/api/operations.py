@@ -48,6 +48,8 @@ def save_checkpoint(actor: Actor, id: str, draft: Draft) -> Json:
     detail = f"Saved {named}." if saved.is_new else f"That is {named} already."
     if saved.is_new and len(shown["files"]) < len(draft.files):
         detail += " Files under content exclusion were left out."
+    if not saved.session.is_resumable:
+        detail += " It is history only. To resume one later, save it under an id of your choice."
     outcome = "created" if saved.is_new else "known"
     return shown | {"session": id, "outcome": outcome, "detail": detail}
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 
@@ -28,6 +30,17 @@ def test_the_commands_work_on_a_folder_that_was_never_served(make_portal):
     assert all(link.startswith("http://127.0.0.1:8000/password/") for link in links)
     assert portal.token("ada").startswith("mpt_")
     assert (portal.home / "portal.sqlite3").stat().st_mode & 0o077 == 0
+
+
+def test_a_folder_without_a_portal_is_not_taken_for_a_broken_chain(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "memoryportal", "manage", "verifyaudit"],
+        env={"MEMORYPORTAL_HOME": str(tmp_path / "mistyped")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "Check MEMORYPORTAL_HOME" in done.stderr
 
 
 def test_adduser_makes_an_operator_with_no_password_yet(db):

@@ -66,6 +66,9 @@ def test_the_set_up_goes_on_where_it_stopped(db, client):
     assert client.get("/setup").url == "/setup/token"
     assert Organization.objects.get().retention_days == 30
     assert str(Repository.objects.get()) == "acme/shop"
+    done = client.post("/setup/token", {"name": "laptop"}).text
+    assert " --token" in done
+    assert "git config memoryportal.repo acme/shop" in done
 
 
 @pytest.fixture
