@@ -25,7 +25,7 @@ from typing import TypeVar
 
 from benchmarks.drift_cases import git
 from facts.citations import Citation, Evidence, GitTree, capture, locate
-from facts.citations.git import listings
+from facts.citations.git import contents, listings
 
 FUNCTIONS = 25
 CITATIONS_PER_FACT = 2
@@ -85,7 +85,9 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def check(repo: Path, head: str, stored: str) -> list[str]:
-    listings.clear()  # as for a commit that was never seen
+    # As for a commit that was never seen.
+    listings.clear()
+    contents.clear()
     with GitTree(repo, head) as tree:
         evidence = [Evidence.from_json(item) for item in json.loads(stored)]
         return [location.state for location in locate(tree, evidence)]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ _PIPE_BYTES = 1024 * 1024
 _BATCH_BYTES = _PIPE_BYTES * 3 // 4
 _KEPT_COMMITS = 64
 _KEPT_PATHS = 100_000  # about 25 MB
+_KEPT_BYTES = 16 * 1024 * 1024
+_ENTRY_BYTES = 200
 
 
 class UnreadableTree(OSError):
@@ -82,7 +85,34 @@ class _Listings:
             self._kept.clear()
 
 
-listings = _Listings()
+class _Contents:
+    """The files read last, by blob id. Starting git takes longer than checking a few facts."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[str, bytes] = OrderedDict()
+        self._size = 0
+        self._lock = Lock()
+
+    def get(self, id: str) -> bytes | None:
+        with self._lock:
+            if id in self._kept:
+                self._kept.move_to_end(id)
+            return self._kept.get(id)
+
+    def keep(self, id: str, data: bytes) -> None:
+        with self._lock:
+            if id not in self._kept:
+                self._kept[id] = data
+                self._size += len(data) + _ENTRY_BYTES
+            while self._size > _KEPT_BYTES:
+                self._size -= len(self._kept.popitem(last=False)[1]) + _ENTRY_BYTES
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept, self._size = OrderedDict(), 0
+
+
+listings, contents = _Listings(), _Contents()
 
 
 class _Batch(NamedTuple):

@@ -7,14 +7,14 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
-from .git import Blob, BlobReader, UnreadableTree, grep, listings, run
+from .git import Blob, BlobReader, UnreadableTree, contents, grep, listings, run
 from .parsing import Citation, ExcludedCitation, InvalidCitation, tree_path
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+_FEW_FILES = 500
 _REFUSALS = {
     "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
     "module": "belongs to a submodule. Store the fact in that submodule's own repository.",
@@ -117,11 +117,22 @@ class GitTree:
         return dict(self.read_many([path])).get(path)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """The readable ones among `paths`, a few in memory at a time."""
-        wanted = ((path, blob) for path in paths if (blob := self.blob(path)))
-        if first := next(wanted, None):
-            self._reader = self._reader or BlobReader(self._folder, self._env)
-            yield from self._reader.read(chain([first], wanted))
+        """The readable ones among `paths`, in order. Of many, few are in memory at a time."""
+        blobs = {path: blob for path in paths if (blob := self.blob(path))}
+        # A pass over the whole tree would only push out the files that facts cite.
+        is_few = len(blobs) <= _FEW_FILES
+        kept = {path: contents.get(blob.id) for path, blob in blobs.items()} if is_few else {}
+        unread = self._read((path, blob) for path, blob in blobs.items() if kept.get(path) is None)
+        for path, blob in blobs.items():
+            if (data := kept.get(path)) is None:
+                data = next(unread)[1]
+                if is_few:
+                    contents.keep(blob.id, data)
+            yield path, data
+
+    def _read(self, wanted: Iterable[tuple[str, Blob]]) -> Iterator[tuple[str, bytes]]:
+        self._reader = self._reader or BlobReader(self._folder, self._env)
+        yield from self._reader.read(wanted)
 
     def refusal(self, path: str) -> InvalidCitation:
         causes = {"100": "large", "120": "link", "160": "module"}

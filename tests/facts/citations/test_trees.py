@@ -107,6 +107,18 @@ def test_a_commit_is_listed_once_and_excluded_anew(repo):
         without_git.read("a.py")
 
 
+def test_a_file_read_before_needs_no_git_and_can_still_be_excluded(repo):
+    with GitTree(repo.path, repo.commit({"a.py": "x\n", "b.py": "y\n"})) as tree:
+        tree.read("a.py")
+    commit = repo.commit({"copy.py": "x\n"})
+    GitTree(repo.path, commit).paths()
+    without_git = GitTree(repo.path, commit, lambda path: path == "a.py", {"PATH": ""})
+    assert (without_git.read("copy.py"), without_git.read("a.py")) == (b"x\n", None)
+    with GitTree(repo.path, commit) as tree:
+        read = list(tree.read_many(["a.py", "b.py", "copy.py"]))
+    assert read == [("a.py", b"x\n"), ("b.py", b"y\n"), ("copy.py", b"x\n")]
+
+
 def test_only_a_commit_id_is_taken(repo):
     with pytest.raises(ValueError, match="full commit id"):
         GitTree(repo.path, "--output=x")
