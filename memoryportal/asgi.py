@@ -1,22 +1,18 @@
 """The whole portal as one ASGI app. Django runs as WSGI, which is several times quicker a call."""
 
-from typing import Any, cast
-
-from a2wsgi import WSGIMiddleware
-from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memoryportal.management import use_portal_settings
 from memoryportal.server.bodies import limit_bodies
+from memoryportal.server.bridge import create_site
 
-REQUEST_THREADS = 16
 MCP_PATHS = ("/mcp", "/mcp/")
 
 
 def create_application() -> ASGIApp:
     use_portal_settings()
-    site = cast(ASGIApp, WSGIMiddleware(cast(Any, get_wsgi_application()), REQUEST_THREADS))
+    site = create_site()
     # Loads every view now, so that the first caller does not wait for it.
     get_resolver().check()
     from memoryportal.mcp.http import create_app

@@ -13,6 +13,8 @@ MEGABYTE = 1024 * 1024
 IMPORT_MEGABYTES = 50
 FORM_OVERHEAD = 64 * 1024
 SECONDS_TO_DRAIN = 2
+# The key in the scope of a body that has been read whole.
+BODY = "memoryportal.body"
 
 
 def limit_bodies(app: ASGIApp) -> ASGIApp:
@@ -30,18 +32,19 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
                 return None
             if len(body) > limit:
                 return await _refuse(scope, receive, send)
-            scope, receive = _with_length(scope, len(body)), _replaying(bytes(body), receive)
+            scope = _with_body(scope, bytes(body))
+            receive = _replaying(scope[BODY], receive)
         return await app(scope, receive, send)
 
     return limited
 
 
-def _is_import(scope: Scope) -> bool:
+def is_import(scope: Scope) -> bool:
     return bool(scope["path"].endswith("/import"))
 
 
 def _limit(scope: Scope) -> int:
-    if not _is_import(scope):
+    if not is_import(scope):
         return MEGABYTE
     return IMPORT_MEGABYTES * MEGABYTE + (0 if scope["path"].startswith("/api/") else FORM_OVERHEAD)
 
@@ -56,10 +59,14 @@ async def _read(receive: Receive, limit: int) -> bytearray | None:
     return None
 
 
-def _with_length(scope: Scope, length: int) -> Scope:
+def _with_body(scope: Scope, body: bytes) -> Scope:
     framing = (b"content-length", b"transfer-encoding")
     headers = [header for header in scope["headers"] if header[0] not in framing]
-    return {**scope, "headers": [*headers, (b"content-length", str(length).encode())]}
+    return {
+        **scope,
+        "headers": [*headers, (b"content-length", str(len(body)).encode())],
+        BODY: body,
+    }
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
@@ -84,7 +91,7 @@ async def _refuse(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 def _refusal(scope: Scope) -> Response:
-    if _is_import(scope):
+    if is_import(scope):
         detail = f"The import is over the limit of {IMPORT_MEGABYTES} MB. Split the file."
     else:
         detail = "The request body is over the limit of 1 MB. Send less at a time."

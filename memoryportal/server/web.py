@@ -42,6 +42,8 @@ def _config() -> uvicorn.Config:
     return uvicorn.Config(
         "memoryportal.asgi:application",
         lifespan="on",
+        # httptools, which uvicorn would take if it is installed, puts no limit on headers.
+        http="h11",
         ws="none",
         log_config=None,
         access_log=False,
