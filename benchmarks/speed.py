@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed [--mem0 /tmp/mem0-venv/bin/python] [--sizes 300 3000 30000]
 
-Every round asks each system at each size in turn, so that a busy moment slows all alike.
+Each system at each size gets a short block of calls in turn, so that a busy moment slows all alike.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import os
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -32,6 +32,8 @@ from tests.repos import Repo
 CLIENTS = 32
 CALLS_PER_CLIENT = 40
 PUSHES = 7
+# Seconds before each block, since the idle threads of a model or of FAISS spin for a while.
+PAUSE = 0.1
 QUERIES = [query["query"] for query in records("queries")]
 
 Timings = dict[tuple[str, int], list[float]]
@@ -56,29 +58,37 @@ class Agent:
         assert reply["ranking"] == "hybrid" and reply["facts"], reply
         return seconds
 
+    def store(self, size: int, fact: dict[str, str]) -> float:
+        return self.post(f"/repos/acme/{size}/facts", {**fact})[1]
+
 
 def measure(
-    agent: Agent, peers: dict[tuple[str, int], Mem0], sizes: list[int], rounds: int
+    agent: Agent, peers: dict[tuple[str, int], Mem0], sizes: list[int], calls: int, block: int
 ) -> Timings:
     from benchmarks.speed_data import fact
 
     timings: Timings = defaultdict(list)
-    for turn in range(rounds):
+
+    def note(name: str, size: int, seconds: Iterable[float]) -> None:
+        time.sleep(PAUSE)
+        timings[name, size] += seconds
+
+    for turns in (range(first, first + block) for first in range(0, calls, block)):
         for size in sizes:
-            timings["recall, best 5", size].append(agent.recall(size, turn, limit=5))
-            timings["recall, 2,000 tokens", size].append(agent.recall(size, turn))
+            note("recall, best 5", size, (agent.recall(size, turn, limit=5) for turn in turns))
+            note("recall, 2,000 tokens", size, (agent.recall(size, turn) for turn in turns))
         for (store, size), peer in peers.items():
-            query = QUERIES[turn % len(QUERIES)]
-            timings[f"mem0 {store} search", size].append(peer.call("search", query)[1])
-    for turn in range(rounds // 3):
+            searches = (peer.call("search", QUERIES[turn % len(QUERIES)])[1] for turn in turns)
+            note(f"mem0 {store} search", size, searches)
+    for turns in (range(first, first + block) for first in range(0, calls // 2, block)):
         for size in sizes:
-            stored = agent.post(f"/repos/acme/{size}/facts", {**fact(size + turn)})
-            timings["store", size].append(stored[1])
-            timings["first recall after a store", size].append(agent.recall(size, turn, limit=5))
-        for (store, size), peer in peers.items():
-            timings[f"mem0 {store} store", size].append(
-                peer.call("store", fact(size + turn)["fact"])[1]
+            note("store", size, (agent.store(size, fact(size + turn)) for turn in turns))
+            timings["first recall after a store", size].append(
+                agent.recall(size, turns[0], limit=5)
             )
+        for (store, size), peer in peers.items():
+            stores = (peer.call("store", fact(size + turn)["fact"])[1] for turn in turns)
+            note(f"mem0 {store} store", size, stores)
     return timings
 
 
@@ -126,7 +136,7 @@ def report(timings: Timings, sizes: list[int]) -> None:
             print(f"{ours} / {theirs}: {ratio:.2f}, target {target}: {verdict}")
 
 
-def run(scratch: Path, sizes: list[int], rounds: int, python: Path | None) -> None:
+def run(scratch: Path, sizes: list[int], calls: int, block: int, python: Path | None) -> None:
     settings = {"MEMORYPORTAL_EMBEDDING_MODEL": str(model_folder())}
     portal = Portal(scratch / "home", arguments=["--only", "web"], env=settings)
     portal.manage("migrate")
@@ -154,9 +164,8 @@ def run(scratch: Path, sizes: list[int], rounds: int, python: Path | None) -> No
             print(
                 f"First recall after the start, {size:,} facts: {agents[0].recall(size, 0):.2f} s"
             )
-        report(
-            measure(agents[0], peers, sizes, rounds) | after_pushes(agents[0], code, sizes), sizes
-        )
+        timings = measure(agents[0], peers, sizes, calls, block)
+        report(timings | after_pushes(agents[0], code, sizes), sizes)
         print(under_load(agents, min(sizes, key=lambda size: abs(size - 3000))))
         print(f"The server holds {psutil.Process(portal.process.pid).memory_info().rss >> 20} MB")
 
@@ -165,10 +174,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--mem0", type=Path, help="the Python of mem0's environment")
     parser.add_argument("--sizes", type=int, nargs="+", default=[300, 3000, 30000])
-    parser.add_argument("--rounds", type=int, default=64)
+    parser.add_argument("--calls", type=int, default=112, help="recalls of each kind")
+    parser.add_argument("--block", type=int, default=8, help="calls in a row; with 1, all are cold")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        run(Path(scratch), options.sizes, options.rounds, options.mem0)
+        run(Path(scratch), options.sizes, options.calls, options.block, options.mem0)
 
 
 if __name__ == "__main__":
