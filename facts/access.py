@@ -109,7 +109,8 @@ def pick_all(memories: MemoryQuerySet, ids: Collection[int]) -> MemoryQuerySet:
         raise no_such_memory()
     picked = memories.filter(pk__in=ids)
     if absent := set(ids) - set(picked.values_list("pk", flat=True)):
-        raise NotFound(f"No such memory: {min(absent)}. It may have expired or been deleted.")
+        detail = f"No such memory: {min(absent)}. It may have expired or been deleted."
+        raise NotFound(detail) if len(ids) > 1 else no_such_memory()
     return picked
 
 

@@ -8,12 +8,14 @@ every call of an agent asks the same dozen questions. No result is ever kept.
         return Token.objects.filter(user=user_id)
 
 The function runs once, with a placeholder for each argument, so it must not compute with them.
+It gives model instances, without annotations, or a `values_list`.
 On a foreign key, write `In(F("user"), ids)`: `user__in` would try to convert the placeholders.
 """
 
+from collections import namedtuple
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy
 from functools import lru_cache, wraps
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -21,6 +23,7 @@ from django.db.models import QuerySet
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
+Maker = Callable[[list[Any]], Any]
 
 FIELDS: dict[Any, Any] = {
     int: models.BigIntegerField(),
@@ -76,25 +79,62 @@ def _padded(ids: Sequence[int]) -> list[int]:
 
 
 class _Statement:
-    """A queryset whose compiler answers with SQL that it has made before."""
+    """A queryset's SQL, and how to make its results from the rows."""
 
     def __init__(self, queryset: Any) -> None:
-        self.queryset = queryset
-        self.compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.parameters = self.compiler.as_sql()
-        columns = [column for column, *_ in self.compiler.select[: self.compiler.col_count]]
-        converters = self.compiler.get_converters(columns)
-        self.compiler.get_converters = lambda columns: converters
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.sql, self.parameters = compiler.as_sql()
+        columns = [column for column, *_ in compiler.select[: compiler.col_count]]
+        self.converters = [
+            (position, convert, column)
+            for position, (converters, column) in compiler.get_converters(columns).items()
+            for convert in converters
+        ]
+        self.result = _result_maker(queryset, compiler)
 
     def rows(self, values: Sequence[object]) -> list[Any]:
-        parameters = [
+        parameters: list[Any] = [
             values[one.position] if isinstance(one, Placeholder) else one for one in self.parameters
         ]
-        # Copies, since threads share the statement and each has a connection of its own.
-        compiler, query = copy(self.compiler), copy(self.queryset.query)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: (self.sql, parameters)
-        query.get_compiler = lambda *args, **kwargs: compiler
-        queryset = object.__new__(type(self.queryset))
-        queryset.__dict__.update(self.queryset.__dict__, _query=query)
-        return list(queryset)
+        connection = connections[DEFAULT_DB_ALIAS]
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, parameters)
+            rows = list(map(list, cursor.fetchall()))
+        for position, convert, column in self.converters:
+            for row in rows:
+                row[position] = convert(row[position], column, connection)
+        return list(map(self.result, rows))
+
+
+def _result_maker(queryset: Any, compiler: Any) -> Maker:
+    match queryset._iterable_class.__name__:
+        case "FlatValuesListIterable":
+            return itemgetter(0)
+        case "ValuesListIterable":
+            return tuple
+        case "NamedValuesListIterable":
+            return namedtuple("Row", queryset._fields)._make  # type: ignore[attr-defined,no-any-return]
+        case "ModelIterable":
+            return _instance_maker(compiler.klass_info, compiler.select)
+    raise TypeError("A prepared query gives model instances or a values_list.")
+
+
+def _instance_maker(selected: dict[str, Any], columns: list[Any]) -> Maker:
+    """`selected` tells the columns of one model, and of those that its foreign keys bring."""
+    model, positions = selected["model"], selected["select_fields"]
+    names = [columns[position][0].target.attname for position in positions]
+    key = positions[names.index(model._meta.pk.attname)]
+    related = [
+        (one["field"], _instance_maker(one, columns))
+        for one in selected.get("related_klass_infos", ())
+    ]
+
+    def instance(row: list[Any]) -> Any:
+        if row[key] is None:
+            return None
+        made = model.from_db(DEFAULT_DB_ALIAS, names, [row[position] for position in positions])
+        for field, make in related:
+            field.set_cached_value(made, make(row))
+        return made
+
+    return instance

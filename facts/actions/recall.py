@@ -28,6 +28,7 @@ from policies.vocabulary import Kind, Right, Surface
 # Candidates loaded beyond what the budget or the limit can take, in case some fail their check.
 SPARE = 3
 LARGEST_BATCH = 2_000
+NOTHING = Catalog().ranked()
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def candidates(
     rights = require(actor, repository, Right.READ_FACTS) if repository else frozenset()
     standing = Standing.of(actor, repository, surface=surface or Surface.CLI)
     vector = semantics.query_vector(question.query) if question.query else None
-    found = Candidates(question, standing, Catalog().ranked())
+    found = Candidates(question, standing, NOTHING)
     if repository and _allows(standing.verdict(Kind.FACTS), found.notices):
         catalog = catalog_of(repository)
         hidden = {*catalog.excluded(resolve.excluded_paths(repository.chain)), *question.known}

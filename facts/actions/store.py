@@ -1,6 +1,7 @@
 """Storing facts and preferences: create, reinforce, replace, or hold for review."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
@@ -72,8 +73,11 @@ def store_fact(
             code="invalid_citation",
             field="citations",
         )
-    sighting = sight(repository, draft.places, ref, upload)
-    return file_fact(actor, repository, draft, sighting, settlement)
+    # The model runs outside Python's lock, so the evidence is captured meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        vectors = pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
+        sighting = sight(repository, draft.places, ref, upload)
+        return file_fact(actor, repository, draft, sighting, settlement, vectors=vectors)
 
 
 def require_fact_writer(actor: Actor, repository: Repository) -> None:
@@ -88,6 +92,7 @@ def file_fact(
     sighting: Sighting | None,
     settlement: Settlement = UNSETTLED,
     holds: Sequence[str] = (),
+    vectors: Future[semantics.Vectors | None] | None = None,
 ) -> Stored:
     """The second half of `store_fact`, for callers that have checked the actor and the code."""
     review = resolve.review(repository.chain)
@@ -99,7 +104,7 @@ def file_fact(
     new.add_paths(place.path for place in places)
     peers = access.live_facts(repository).exclude(pk__in=access.excluded_ids(repository))
     filing = _Filing(actor, draft, new, peers, settlement, list(holds), sighting)
-    filing.look_around()
+    filing.look_around(vectors)
     with audited():
         refuse_if_rejected(repository, draft)
         return filing.file(limits.FACTS_PER_REPOSITORY)
@@ -154,10 +159,14 @@ class _Filing:
     def is_fact(self) -> bool:
         return self.new.kind == MemoryKind.FACT
 
-    def look_around(self) -> None:
-        """The slow part, done before the transaction opens."""
+    def look_around(self, vectors: Future[semantics.Vectors | None] | None = None) -> None:
+        """The slow part, done before the transaction opens. `vectors` may be on their way."""
         draft = self.draft
-        self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
+        if vectors:
+            catalog_of(self.new.home)
+            self.vectors = vectors.result()
+        else:
+            self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
         self._compare()
 
     def _compare(self) -> None:

@@ -18,6 +18,8 @@ CITES_PATH = 1.0
 APPLIES_TO_PATH = 0.5
 CITES_SAME_FOLDER = 0.1
 STANDING = 0.03
+POINTS = 100_000
+MAX_ID = 2**42
 
 
 class Entry(NamedTuple):
@@ -66,9 +68,9 @@ class Catalog:
         citing: bool = False,
     ) -> Ranked:
         """With a query, only what matches it or the paths. With `citing`, only what cites them."""
-        ids, served, standing, tokens = self._columns
+        ids, served, bonus, tokens = self._columns
         scores = self.index.scores(query, vector) if query else np.zeros(len(ids))
-        wanted = served & ~self._mask(hidden)
+        wanted = served & ~self._mask(hidden) if hidden else served.copy()
         matches = scores > 0
         if paths:
             cites = self._mask(self._citing(paths))
@@ -79,11 +81,12 @@ class Catalog:
             scores += CITES_SAME_FOLDER * self._mask(self._beside(paths))
         if query:
             wanted &= matches
-        # Rounded, so that the last bits of a sum cannot order two processes differently.
-        scores = np.round(scores + STANDING * standing / (np.abs(standing) + 3.0), 5)
         rows = np.flatnonzero(wanted)
-        rows = rows[np.lexsort((-ids[rows], -scores[rows]))]
-        return Ranked(ids[rows], scores[rows], tokens[rows])
+        # Rounded, so that the last bits of a sum cannot order two processes differently.
+        points = np.rint((scores + bonus)[rows] * POINTS).astype(np.int64)
+        # By score and then the newest first, in one key, which sorts ten times faster than two.
+        order = np.argsort(-(points * MAX_ID + ids[rows]))
+        return Ranked(ids[rows[order]], points[order] / POINTS, tokens[rows[order]])
 
     def near(self, statement: str, vector: Vector | None, limit: int) -> list[int]:
         return [id for id in self.index.near(statement, vector, limit) if isinstance(id, int)]
@@ -131,10 +134,11 @@ class Catalog:
         self,
     ) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64], NDArray[np.int64]]:
         ids, served, standing, tokens, *_ = list(zip(*self._in_order(), strict=True)) or [()] * 4
+        weights = np.array(standing, np.float64)
         return (
             np.array(ids, np.int64),
             np.array(served, bool),
-            np.array(standing, np.float64),
+            STANDING * weights / (np.abs(weights) + 3.0),
             np.array(tokens, np.int64),
         )
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from policies.models import Repository, User
+from policies.models import Organization, Repository, User
 from policies.prepared import prepared
 from tests.cast import make_cast
 
@@ -44,6 +44,13 @@ def test_related_rows_come_in_the_same_query(cast, django_assert_num_queries):
     with django_assert_num_queries(1):
         (shop,) = rows(cast.shop.pk)
         assert (shop.organization.slug, shop.created_at) == ("acme", cast.shop.created_at)
+
+
+def test_a_related_row_that_is_absent_is_none(cast, django_assert_num_queries):
+    Organization.objects.filter(pk=cast.acme.pk).update(enterprise=None)
+    rows = prepared(lambda id: Organization.objects.select_related("enterprise").filter(pk=id))
+    with django_assert_num_queries(1):
+        assert rows(cast.acme.pk)[0].enterprise is None
 
 
 def test_threads_share_a_statement_but_not_its_arguments(transactional_db):

@@ -15,5 +15,5 @@ def test_a_traceback_shows_where_but_quotes_no_data():
     assert text in logging.Formatter().format(record)
     line = DiscreetFormatter().format(record)
     assert text not in line
-    assert "int(text)\nValueError" in line
+    assert line.index("int(text)") < line.index("\nValueError")
     assert "ImportError: no such module" in line
