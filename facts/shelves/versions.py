@@ -11,6 +11,7 @@ from facts import semantics
 from facts.delivery.text import estimate_tokens
 from facts.models import Memory, MemoryKind, Shelf, Status
 from facts.ranking.documents import Document, document_text
+from facts.ranking.segments import SEGMENT_SIZE
 from facts.shelves.catalog import Catalog, Entry
 from policies.models import Repository, User
 from policies.prepared import prepared
@@ -18,6 +19,7 @@ from policies.prepared import prepared
 # The catalogs that were used longest ago are dropped past this many memories in all.
 KEPT_MEMORIES = 50_000
 KEPT_CATALOGS = 2_000
+ADDED_AT_ONCE = 4 * SEGMENT_SIZE
 FIELDS = (
     "id", "kind", "status", "subject", "fact", "reason", "paths", "applies_to",
     "weight", "pinned", "approved", "embedding__model", "embedding__vectors",
@@ -114,8 +116,14 @@ def _caught_up(catalog: Catalog, shelf: Shelf, home: Home) -> Catalog:
         ids = Memory.objects.filter(**on_shelf(home)).values_list("id", flat=True)
         removed = catalog.entries.keys() - set(ids)
     model = semantics.model_key()
-    added = [_catalogued(row, model) for row in _changed(*_home_ids(home), catalog.version)]
-    return catalog.updated(shelf.version, added, removed)
+    rows = _changed(*_home_ids(home), catalog.version)
+    # In steps, or a large shelf's vectors would all be in memory twice.
+    while True:
+        added = [_catalogued(row, model) for row in rows[:ADDED_AT_ONCE]]
+        catalog, removed = catalog.updated(shelf.version, added, removed), set()
+        del rows[:ADDED_AT_ONCE]
+        if not rows:
+            return catalog
 
 
 def _catalogued(row: Any, model: str) -> tuple[Entry, Document]:
