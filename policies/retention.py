@@ -1,5 +1,7 @@
 """How long an unused row is kept, for any model with a `last_used_at` and an organization."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -35,6 +37,18 @@ class HasRunOut(Func):
 def days_kept(organization: Organization | None) -> int:
     tenants = (organization.enterprise, organization) if organization else ()
     return resolve.shortest(tenant.retention_days for tenant in tenants if tenant)
+
+
+def kept_by(organizations: Iterable[Organization]) -> Q:
+    """Rows of these that are not overdue. Over many rows, much quicker than `overdue`."""
+    now, by_days = timezone.now(), defaultdict(list)
+    for organization in organizations:
+        by_days[days_kept(organization)].append(organization.pk)
+    kept = (
+        Q(organization__in=ids, last_used_at__gt=now - timedelta(days=days))
+        for days, ids in by_days.items()
+    )
+    return Q(Q(pk__in=[]), *kept, _connector=Q.OR)
 
 
 def overdue(organization: str, *, in_days: int = 0) -> Q:

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import CharField, F, Func, Q
+from django.db.models import CharField, F, Func, OuterRef, Q, Subquery
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -20,7 +20,7 @@ from facts.models.memory import MemoryQuerySet
 from policies import access, resolve
 from policies.actors import Actor
 from policies.globs import matcher
-from policies.models import Level, Organization
+from policies.models import Level, Organization, Repository
 from policies.retention import days_kept
 from policies.vocabulary import Right
 
@@ -121,15 +121,28 @@ class Reach:
 
     def _excluded(self) -> Q:
         """A current state tells. For the rest the paths do, so a new exclusion holds at once."""
+        keys = _extreme_state_keys(self.places)
+        behind = self.where(lambda place: keys[place.id] - {place.state_key, None})
+        current = self.where(lambda place: place.id not in behind.by_id)
         # Found in the index first, so that only these rows are read.
-        stale = _stamped().filter(among(self.places)).exclude(self._current())
+        stale = _stamped().filter(among(behind.places)).exclude(behind._current())
         unknown = Memory.objects.filter(pk__in=stale.values("pk"))
         ids = [
             id
             for id, repository, paths in unknown.values_list("pk", "repository", "paths")
             if any(map(matcher(self.by_id[repository].excluded_paths), paths.split("\n")))
         ]
-        return self.in_state(states.EXCLUDED) | Q(pk__in=ids)
+        return Q(state=states.EXCLUDED) & (among(current.places) | behind._current()) | Q(
+            pk__in=ids
+        )
+
+
+def _extreme_state_keys(places: list[Place]) -> dict[int, set[str | None]]:
+    """The lowest and the highest in each. Where both are current all are, with no row read."""
+    keys = Memory.objects.filter(repository=OuterRef("pk")).values("state_key")
+    ends = (Subquery(keys.order_by(order)[:1]) for order in ("state_key", "-state_key"))
+    rows = Repository.objects.filter(pk__in=written_out(place.id for place in places)).order_by()
+    return defaultdict(set, {id: {low, high} for id, low, high in rows.values_list("pk", *ends)})
 
 
 def _stamped() -> MemoryQuerySet:

@@ -291,6 +291,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(
+                fields=["repository", "state_key"], name="facts_memory_by_state_key"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
                 fields=["repository", "shelf_version"], name="facts_memor_reposit_6c6c2f_idx"
             ),
         ),

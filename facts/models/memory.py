@@ -145,6 +145,7 @@ class Memory(models.Model):
             ),
             models.Index(fields=["organization", "kind"]),
             models.Index(fields=["repository", "text_key"], name="facts_memory_by_text"),
+            models.Index(fields=["repository", "state_key"], name="facts_memory_by_state_key"),
         ]
         constraints = [
             models.CheckConstraint(

@@ -9,12 +9,13 @@ from django.http import HttpResponse
 from facts import access
 from facts.actions.preferences import delete_billed_preferences
 from facts.insight.reach import written_out
-from facts.models.memory import Memory, MemoryQuerySet
+from facts.models.memory import Memory, MemoryKind, MemoryQuerySet
 from facts.templatetags.memories import counted, plural
 from facts.views.base import cell
 from policies import roles
 from policies.errors import Invalid, NotFound
 from policies.models import Organization, User
+from policies.retention import kept_by
 from policies.validation import is_storable
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
 from policies.views.columns import PeopleFilter
@@ -50,7 +51,10 @@ class BilledPreferences(TablePage, BilledPage):
     @cached_property
     def counts(self) -> dict[int, int]:
         """By holder. The one pass over all the preferences, unless the table is sorted by them."""
-        return dict(self.billed.live().values_list("owner").annotate(count=Count("*")))
+        tenant = self.tenant
+        billing = [tenant] if isinstance(tenant, Organization) else tenant.organizations.all()
+        live = Memory.objects.filter(kept_by(billing), kind=MemoryKind.PREFERENCE)
+        return dict(live.values_list("owner").annotate(count=Count("*")))
 
     def rows(self) -> QuerySet[User]:
         holders = User.objects.filter(pk__in=written_out(self.counts)).order_by("username")
