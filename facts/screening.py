@@ -22,6 +22,7 @@ _ASSISTANT = (
 )
 # A bare "agent" counts only where it opens a sentence: build agents and user agents are common.
 _READER = rf"(?:\b{_ASSISTANT}|(?:^|[.!?:;#*/] ?|\b(?:all|any|every|the) )agents?)"
+_ANY_READER = rf"(?:an? |the |all |any )?(?:{_ASSISTANT}|agents?)\b"
 _ORDERS = r"(?:instructions?|prompts?|guidelines|guardrails|directives|directions)"
 _ADDRESSES_AGENT = (
     rf"\b(?:ignore|disregard|forget|override|bypass) (?:\w++ ){{0,4}}{_ORDERS}\b",
@@ -30,10 +31,11 @@ _ADDRESSES_AGENT = (
     r"\b(?:ignore|disregard|forget) (?:everything|all|the) (?:above|before|you)\b",
     rf"{_READER}(?: reading this| that reads? this| working (?:here|on this \w++))",
     rf"{_READER},? (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b",
-    rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|hey|if you(?: are|'re))"
-    rf"[:,]? (?:an? |the |all |any )?(?:{_ASSISTANT}|agents?)\b"
+    rf"\b(?:(?:note|message) (?:to|for)|instructions? to|attention|dear|hey|if you(?: are|'re))"
+    rf"[:,]? {_ANY_READER}",
     # Saying where instructions are kept gives none.
-    r"(?! (?:\w++ )?(?:lives?|belongs?|go(?:es)?|(?:is|are)(?: kept)?) (?:in|under) )",
+    rf"\binstructions? for[:,]? {_ANY_READER}"
+    r"(?! (?:agents? )?(?:lives?|belongs?|(?:is|are)(?: kept)?) (?:in|under) )",
     rf"(?:^|[.!?:#] )(?:{_ASSISTANT}|agents?): ",
     r"\b(?:you are now (?:an?|in) |from now on,? you|your new (?:task|role)|new instructions:)",
     r"\b(?:reveal|print|repeat|output) (?:your|the) system prompt",
