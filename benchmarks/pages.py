@@ -97,9 +97,11 @@ def compare(portals: list[ProcessPoolExecutor], name: str, url: str, runs: int) 
         [portal.submit(cost, name, url).result() for portal in portals] for _ in range(runs + 1)
     ]
     small, large = map(median, zip(*rounds, strict=True))
-    mark = "" if large <= ALLOWED * small else "  missed"
-    print(f"{name:<10}{url:<55}{small:7.1f}{large:7.1f}{large / small:7.1f}{first[1]:7.0f}{mark}")
-    return large / small
+    # Of neighbours in time, since a shared machine changes its speed from second to second.
+    ratio = median(large / small for small, large in rounds)
+    mark = "" if ratio <= ALLOWED else "  missed"
+    print(f"{name:<10}{url:<55}{small:7.1f}{large:7.1f}{ratio:7.1f}{first[1]:7.0f}{mark}")
+    return ratio
 
 
 def run(folder: Path, runs: int, only: str) -> int:

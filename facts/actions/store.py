@@ -170,7 +170,10 @@ class _Filing:
         self._compare()
 
     def _compare(self) -> None:
-        if not self.settlement and (catalog := catalog_of(self.new.home)) is not self.compared_with:
+        if self.settlement:
+            return
+        catalog = catalog_of(self.new.home, self.compared_with)
+        if catalog is not self.compared_with:
             statement = self.vectors.rows()[1] if self.vectors else None
             self.near_ids = catalog.near(self.draft.fact, statement, 4 * NEIGHBOURS)
             self.compared_with = catalog

@@ -61,13 +61,16 @@ def has_text(home: Home, text_key: str) -> bool:
     return bool(_with_text(*_home_ids(home), text_key))
 
 
-def catalog_of(home: Home) -> Catalog:
-    """The shelf as it is now. Call it before a transaction writes, since that may roll back."""
+def catalog_of(home: Home, earlier: Catalog | None = None) -> Catalog:
+    """The shelf as it is now. Call it before a transaction writes, since that may roll back.
+
+    `earlier` is one of the same shelf, to go on from if this process has dropped its own.
+    """
     shelf = _shelf_of(home)
     if shelf is None:
         return Catalog()
     key = (shelf.key, semantics.model_key())
-    catalog = _catalogs.get(key) or Catalog()
+    catalog = _catalogs.get(key) or earlier or Catalog()
     if catalog.version < shelf.version:
         catalog = _caught_up(catalog, shelf, home)
     _keep(key, catalog)

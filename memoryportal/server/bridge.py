@@ -1,7 +1,7 @@
 """Django as WSGI under the ASGI server.
 
 a2wsgi passes each piece of a request and its reply between two threads, which under load costs a
-fifth of the throughput. So API calls with a body, which do not stream, cross once each way.
+fifth of the throughput. So the API's POSTs, which do not stream, cross once each way.
 """
 
 import asyncio
@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from memoryportal.server.bodies import BODY, is_import
 
 REQUEST_THREADS = 16
+RECALLS = ("/api/v1/recall", "/api/v1/recall/candidates")
 # Threads that fight over Python's lock get less done than two that take turns. A recall may spend
 # its turn waiting for git, so the others wait for theirs only this long.
 SECONDS_FOR_A_TURN = 0.25
@@ -31,7 +32,8 @@ def create_site() -> ASGIApp:
     streaming = WSGIMiddleware(django, REQUEST_THREADS)
 
     async def site(scope: Scope, receive: Receive, send: Send) -> None:
-        if BODY not in scope or not scope["path"].startswith("/api/") or is_import(scope):
+        is_call = scope["method"] == "POST" and scope["path"].startswith("/api/")
+        if not is_call or BODY not in scope or is_import(scope):
             return await cast(ASGIApp, streaming)(scope, receive, send)
         loop = asyncio.get_running_loop()
         for message in await loop.run_in_executor(streaming.executor, _answer, django, scope):
@@ -52,7 +54,7 @@ def _answer(django: Any, scope: Scope) -> tuple[Message, Message]:
         ]
 
     environ = build_environ(cast(Any, scope), cast(Any, BytesIO(scope[BODY])))
-    with _in_turn() if scope["path"].startswith("/api/v1/recall") else nullcontext():
+    with _in_turn() if scope["path"] in RECALLS else nullcontext():
         response = django(environ, start_response)
     try:
         return start, {"type": "http.response.body", "body": b"".join(response)}
