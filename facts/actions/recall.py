@@ -5,13 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from django.db.models import Q
 
-from facts import access, limits, semantics, tallies
+from facts import access, limits, lineage, semantics, tallies
 from facts.delivery.checking import Checker, Json, Proof
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
 from facts.mirrors.reading import Code, code_at
-from facts.models import Memory, Status
 from facts.presenting import memory_json, proofs_of
 from facts.ranking.documents import Vector
 from facts.shelves.catalog import Catalog, Ranked
@@ -77,14 +75,16 @@ class Candidates:
         assert repository is not None
         ids, scores = self.ranked.ids[start:end].tolist(), self.ranked.scores[start:end].tolist()
         facts = access.served_facts(repository, ids)
-        heirs = _successors(repository, facts.values())
-        proofs = proofs_of([*facts, *(id for chain in heirs.values() for id in chain)])
+        heirs = lineage.successors(repository, facts.values())
+        forebears = lineage.predecessors(repository, list(facts))
+        relatives = (id for chain in (*heirs.values(), *forebears.values()) for id in chain)
+        proofs = proofs_of([*facts, *relatives])
 
-        def newer(id: int) -> list[Proof]:
-            return [proof for heir in heirs.get(id, ()) for proof in proofs[heir]]
+        def of(id: int, chains: dict[int, list[int]]) -> list[Proof]:
+            return [proof for relative in chains.get(id, ()) for proof in proofs[relative]]
 
         return [
-            Candidate(memory_json(facts[id]), proofs[id], newer(id), score)
+            Candidate(memory_json(facts[id]), proofs[id], of(id, heirs), score, of(id, forebears))
             for id, score in zip(ids, scores, strict=True)
             if id in facts
         ]
@@ -199,24 +199,3 @@ def _ranked_preferences(
         places = {id: place for place, id in enumerate(matching)}
         preferences.sort(key=lambda memory: places.get(memory.pk, len(places)))
     return [memory_json(memory) for memory in preferences]
-
-
-def _successors(repository: Repository, facts: Collection[Memory]) -> dict[int, list[int]]:
-    """For each replaced fact, the ids of all that came after it, and of its text stored anew."""
-    replaced = [fact.pk for fact in facts if fact.successor_id]
-    if not replaced:
-        return {}
-    texts = Memory.objects.filter(pk__in=replaced).values("text_key")
-    related = Q(successor__isnull=False) | Q(status=Status.ACTIVE, text_key__in=texts)
-    rows = list(repository.facts.filter(related).values_list("pk", "successor", "text_key"))
-    following = {id: heir for id, heir, _ in rows}
-    active = {key: id for id, heir, key in rows if heir is None}
-    copies = {id: [active[key]] for id, _, key in rows if key in active}
-    chains: dict[int, list[int]] = {id: [] for id in replaced}
-    for id, chain in chains.items():
-        while (heir := following.get(chain[-1] if chain else id)) and heir not in chain:
-            chain.append(heir)
-        chain += copies.get(id, ())
-    # Their evidence goes to local clients, so none of it may be of an excluded path.
-    excluded = access.excluded_ids(repository)
-    return {id: [heir for heir in chain if heir not in excluded] for id, chain in chains.items()}

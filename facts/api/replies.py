@@ -105,6 +105,7 @@ class CandidateSerializer(Reply):
     memory = MemorySerializer()
     evidence_sets = s.ListField(child=s.DictField())
     successor_sets = s.ListField(child=s.DictField())
+    predecessor_sets = s.ListField(child=s.DictField())
     score = s.FloatField()
 
 

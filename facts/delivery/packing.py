@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from facts.citations import State
+from facts.citations import Location, State
 from facts.delivery import text
-from facts.delivery.checking import Checker, Json, Proof
+from facts.delivery.checking import Checker, Finding, Json, Proof
 
 # Until the facts have had their turn, preferences get this much of the budget.
 PREFERENCES_SHARE = 1 / 3
@@ -19,22 +19,25 @@ class Candidate:
     proofs: Sequence[Proof]
     successors: Sequence[Proof] = ()
     score: float = 0
+    # Of the facts that it replaced.
+    predecessors: Sequence[Proof] = ()
 
     def as_json(self) -> Json:
         return {
             "memory": self.memory,
             "evidence_sets": [proof.as_json() for proof in self.proofs],
             "successor_sets": [proof.as_json() for proof in self.successors],
+            "predecessor_sets": [proof.as_json() for proof in self.predecessors],
             "score": self.score,
         }
 
     @classmethod
     def from_json(cls, sent: Json) -> "Candidate":
-        proofs, successors = (
+        proofs, successors, predecessors = (
             [Proof(one["id"], one["items"]) for one in sent[name]]
-            for name in ("evidence_sets", "successor_sets")
+            for name in ("evidence_sets", "successor_sets", "predecessor_sets")
         )
-        return cls(sent["memory"], proofs, successors, sent["score"])
+        return cls(sent["memory"], proofs, successors, sent["score"], predecessors)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Packed:
     unchecked: int = 0
     text: str = ""
     # Each memory that was looked at and not delivered, with the cause: an evidence state,
-    # "replaced", "budget" or "limit".
+    # "replaced", "ahead", "budget" or "limit".
     left_out: list[tuple[Json, str]] = field(default_factory=list)
 
     @property
@@ -85,7 +88,11 @@ class Packed:
 
 
 def check(candidates: Sequence[Candidate], checker: Checker) -> list[tuple[Json, str]]:
-    """Each candidate as it stands in the tree, with its evidence state or "replaced"."""
+    """Each candidate as it stands in the tree, with its evidence state, "replaced" or "ahead".
+
+    A correction is ahead where the lines that differ are still as the replaced fact cites them.
+    They look edited, but confirming them would put it in place of the fact that is true.
+    """
     findings = checker.findings(
         [proofs for one in candidates for proofs in (one.proofs, one.successors)]
     )
@@ -94,9 +101,24 @@ def check(candidates: Sequence[Candidate], checker: Checker) -> list[tuple[Json,
         still_holds = own.state == State.verified and successor.state != State.verified
         if candidate.memory["status"] == "replaced" and not still_holds:
             checked.append((candidate.memory, "replaced"))
+        elif own.state == State.changed and _is_ahead(own, candidate.predecessors, checker):
+            checked.append((candidate.memory, "ahead"))
         else:
             checked.append((checker.describe(candidate.memory, own), own.state.value))
     return checked
+
+
+def _is_ahead(own: Finding, predecessors: Sequence[Proof], checker: Checker) -> bool:
+    (earlier,) = checker.findings([predecessors])
+    edited = (one for one in own.locations if one.state == State.changed)
+    return earlier.state == State.verified and all(
+        any(_overlap(one, other) for other in earlier.locations) for one in edited
+    )
+
+
+def _overlap(one: Location, other: Location) -> bool:
+    starts, ends = (one.start or 1, other.start or 1), (one.end or 0, other.end or 0)
+    return one.path == other.path and max(starts) <= min(ends)
 
 
 def check_and_pack(
@@ -111,12 +133,10 @@ def check_and_pack(
     """Deliver what holds, best first. Further batches are asked for only while there is room."""
     packed, page = Packed(), _Page(budget)
     waiting = page.add_all(text.PREFERENCES_HEADING, preferences, share=PREFERENCES_SHARE)
-    recheck_room, ahead = budget, set[int]()
+    recheck_room = budget
     for batch in batches:
         is_full = False
-        checked = check(batch.candidates, checker)
-        ahead |= _ahead_of_the_tree(batch.candidates, checked)
-        for candidate, (memory, state) in zip(batch.candidates, checked, strict=True):
+        for memory, state in check(batch.candidates, checker):
             if state != State.verified:
                 packed.left_out.append((memory, state))
             elif len(packed.facts) == limit:
@@ -126,8 +146,7 @@ def check_and_pack(
             else:
                 packed.left_out.append((memory, "budget"))
                 is_full = True
-            is_ahead = any(proof.id in ahead for proof in candidate.proofs)
-            if state == State.changed and not is_ahead and recheck_room > 0:
+            if state == State.changed and recheck_room > 0:
                 packed.recheck.append(memory)
                 recheck_room -= text.estimate_tokens("".join(text.recheck_lines(memory)))
         if checker.tree is None:
@@ -145,19 +164,6 @@ def check_and_pack(
         text.recheck_hint(packed.recheck) if packed.recheck and can_write else ""
     )
     return packed
-
-
-def _ahead_of_the_tree(
-    candidates: Sequence[Candidate], checked: Sequence[tuple[Json, str]]
-) -> set[int]:
-    """The evidence sets of corrections whose change has not reached this tree.
-
-    Their code looks edited here, but confirming one would put it in place of the fact that holds.
-    """
-    holding = (
-        one for one, (_, state) in zip(candidates, checked, strict=True) if state == State.verified
-    )
-    return {proof.id for one in holding for proof in one.successors}
 
 
 class _Page:

@@ -19,6 +19,7 @@ CAUSES = {
     "missing": ("Cited code is gone", "Withheld at this ref."),
     "unchecked": ("Unchecked", "Withheld, because their cited code could not be checked."),
     "replaced": ("Replaced", "A newer fact stands in their place."),
+    "ahead": ("Not yet true here", "The fact that they correct still holds at this ref."),
     "budget": ("Over the budget", "They ranked too low to fit. Try a larger budget."),
     "pending": ("Waiting for review", "No agent gets a fact until it is approved."),
     "excluded": ("Content exclusion", "They cite a path that the policy excludes."),

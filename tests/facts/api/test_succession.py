@@ -33,6 +33,29 @@ def test_an_excluded_successors_code_reaches_no_client(shop):
     assert b"API_VERSION" not in sent.content
 
 
+def test_a_correction_of_a_correction_waits_where_the_first_fact_holds(shop):
+    first = latest = shop.remember()
+    for old, new in (("100", "1000"), ("1000", "10")):
+        shop.edit("billing/money.py", old, new)
+        latest = replaced_by(shop, latest, fact=f"A unit has {new} parts.")
+    shop.edit("billing/money.py", "10", "100")
+    assert (shop.recalled(), shop.recalled("recheck", query="parts")) == ([first], [])
+
+
+def test_a_correction_that_cites_other_code_is_rechecked_when_that_changes(shop):
+    correction = replaced_by(shop, shop.remember(), citations="sdk/constants.ts:3")
+    shop.edit("sdk/constants.ts", "3000", "4000")
+    assert shop.recalled("recheck") == [correction]
+
+
+def test_an_excluded_predecessors_code_reaches_no_client(shop):
+    replaced_by(shop, shop.remember(citations="sdk/constants.ts:2"))
+    asked = ("/api/v1/recall/candidates", {"repo": "acme/shop", "query": "floats"})
+    assert b"API_VERSION" in shop.client().post(*asked).content
+    set_policy(shop.cast.admin, shop.cast.shop, excluded_paths=["/sdk/**"])
+    assert b"API_VERSION" not in shop.client().post(*asked).content
+
+
 def test_replacing_a_voted_out_fact_does_not_revive_what_it_had_replaced(shop):
     second = replaced_by(shop, first := shop.remember())
     approve(shop, second)

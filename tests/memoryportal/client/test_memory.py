@@ -74,6 +74,9 @@ def test_a_correction_is_not_offered_for_a_recheck_where_the_old_fact_holds(dev)
     new = dev.json(*correction, "--replaces", old)["memory"]["id"]
     dev.edit("billing/money.py", "* 1000", "* 100")
     assert (dev.recalled(), dev.recalled(kind="recheck")) == ([old], [])
+    assert dev.recalled("tenths", kind="recheck") == []
+    told = dev.hook("post-tool", tool_name="Edit", tool_input={"file_path": "billing/money.py"})
+    assert (f"[{old}]" in told, f"[{new}]" in told) == (True, False)
     dev.edit("billing/money.py", "* 100", "* 10")
     assert (dev.recalled(), dev.recalled(kind="recheck")) == ([], [new])
 

@@ -1,0 +1,55 @@
+"""What came before and after a fact. Their evidence goes to local clients, so none is excluded."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import In
+
+from facts import access
+from facts.models import Memory, Status
+from policies.models import Repository
+from policies.prepared import prepared
+
+
+def successors(repository: Repository, facts: Collection[Memory]) -> dict[int, list[int]]:
+    """For each replaced fact, the ids of all that came after it, and of its text stored anew."""
+    replaced = [fact.pk for fact in facts if fact.successor_id]
+    if not replaced:
+        return {}
+    texts = Memory.objects.filter(pk__in=replaced).values("text_key")
+    related = Q(successor__isnull=False) | Q(status=Status.ACTIVE, text_key__in=texts)
+    rows = list(repository.facts.filter(related).values_list("pk", "successor", "text_key"))
+    following = {id: heir for id, heir, _ in rows}
+    active = {key: id for id, heir, key in rows if heir is None}
+    copies = {id: [active[key]] for id, _, key in rows if key in active}
+    chains: dict[int, list[int]] = {id: [] for id in replaced}
+    for id, chain in chains.items():
+        while (heir := following.get(chain[-1] if chain else id)) and heir not in chain:
+            chain.append(heir)
+        chain += copies.get(id, ())
+    excluded = access.excluded_ids(repository)
+    return {id: [heir for heir in chain if heir not in excluded] for id, chain in chains.items()}
+
+
+def predecessors(repository: Repository, ids: list[int]) -> dict[int, list[int]]:
+    """For each fact that replaced others, the ids of all before it that are still served."""
+    following: dict[int, int] = {}
+    latest = ids
+    while found := {id: heir for id, heir in _replaced_by(latest) if id not in following}:
+        following |= found
+        latest = list(found)
+    if not following:
+        return {}
+    excluded = access.excluded_ids(repository)
+    chains: dict[int, list[int]] = defaultdict(list)
+    for id in access.served_facts(repository, [id for id in following if id not in excluded]):
+        heir = id
+        while (heir := following.get(heir, 0)) and id not in chains[heir]:
+            chains[heir].append(id)
+    return chains
+
+
+@prepared
+def _replaced_by(ids: list[int]) -> QuerySet[Memory, tuple[int, int]]:
+    return Memory.objects.filter(In(F("successor"), ids)).values_list("pk", "successor")
