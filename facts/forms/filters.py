@@ -50,7 +50,7 @@ class SearchFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class FactFilter(SearchFilter):
-    q = django_filters.CharFilter(label="Search text or paths", method="containing", max_length=500)
+    q = django_filters.CharFilter(label="Text or path", method="containing", max_length=500)
     state = _choice("Evidence", [(state, state.title()) for state in STATES])
     status = _choice("Status", Status.choices)
     # It picks the code to check against, and narrows nothing.
