@@ -35,7 +35,8 @@ _ADDRESSES_AGENT = (
     rf"[:,]? {_ANY_READER}",
     # Saying where instructions are kept gives none.
     rf"\binstructions? for[:,]? {_ANY_READER}"
-    r"(?! (?:agents? )?(?:lives?|belongs?|(?:is|are)(?: kept)?) (?:in|under) )",
+    r"(?! (?:agents? )?(?:lives?|belongs?|(?:is|are)(?: kept)?) (?:in|under) "
+    r"[\w`-]*+[./][\w./`-]*[\w/`]\.?(?: |$))",
     rf"(?:^|[.!?:#] )(?:{_ASSISTANT}|agents?): ",
     r"\b(?:you are now (?:an?|in) |from now on,? you|your new (?:task|role)|new instructions:)",
     r"\b(?:reveal|print|repeat|output) (?:your|the) system prompt",
