@@ -1,4 +1,5 @@
 import logging
+import re
 
 from memoryportal.server.logs import DiscreetFormatter
 
@@ -15,5 +16,6 @@ def test_a_traceback_shows_where_but_quotes_no_data():
     assert text in logging.Formatter().format(record)
     line = DiscreetFormatter().format(record)
     assert text not in line
-    assert line.index("int(text)") < line.index("\nValueError")
+    # Python 3.13 underlines the call.
+    assert re.search(r"int\(text\)\n( +[~^]+\n)?ValueError", line)
     assert "ImportError: no such module" in line
