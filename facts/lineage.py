@@ -1,4 +1,4 @@
-"""What came before and after a fact. Their evidence goes to local clients, so none is excluded."""
+"""What came before and after a fact, less what is excluded: their evidence goes to clients."""
 
 from collections import defaultdict
 from collections.abc import Collection

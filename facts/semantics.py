@@ -5,7 +5,6 @@ import logging
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +55,8 @@ def embedder() -> embedding.Embedder | None:
     setting = (settings.EMBEDDING_MODEL, settings.DATA_FOLDER)
     if setting not in _loaded and (folder := model_folder()):
         with _loading:
-            _loaded[setting] = _load(folder)
+            if setting not in _loaded:
+                _loaded[setting] = _load(folder)
     return _loaded.get(setting)
 
 
@@ -76,7 +76,6 @@ def vectors_for(subject: str, fact: str, paths: Iterable[str]) -> Vectors | None
     return None
 
 
-@cache
 def _load(folder: Path) -> embedding.Embedder | None:
     try:
         return embedding.Embedder(folder)

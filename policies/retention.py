@@ -40,7 +40,7 @@ def days_kept(organization: Organization | None) -> int:
 
 
 def kept_by(organizations: Iterable[Organization]) -> Q:
-    """Rows of these that are not overdue. Over many rows, much quicker than `overdue`."""
+    """Rows of these that are not overdue. Unlike `overdue`, it computes no date for each."""
     now, by_days = timezone.now(), defaultdict(list)
     for organization in organizations:
         by_days[days_kept(organization)].append(organization.pk)

@@ -163,7 +163,9 @@ class _Filing:
         """The slow part, done before the transaction opens. `vectors` may be on their way."""
         draft = self.draft
         if vectors:
-            catalog_of(self.new.home)
+            if not self.settlement:
+                # Caught up while the model still runs.
+                catalog_of(self.new.home)
             self.vectors = vectors.result()
         else:
             self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)

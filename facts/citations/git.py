@@ -16,7 +16,7 @@ _BATCH_BYTES = _PIPE_BYTES * 3 // 4
 _KEPT_COMMITS = 64
 _KEPT_PATHS = 100_000  # about 25 MB
 _KEPT_BYTES = 16 * 1024 * 1024
-_ENTRY_BYTES = 200
+ENTRY_BYTES = 200
 
 
 class UnreadableTree(OSError):
@@ -85,10 +85,11 @@ class _Listings:
             self._kept.clear()
 
 
-class _Contents:
-    """The files read last, by blob id. Starting git takes longer than checking a few facts."""
+class BlobCache:
+    """Bytes by blob id, those used last. An id names its content, so none goes stale."""
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self._kept: OrderedDict[str, bytes] = OrderedDict()
         self._size = 0
         self._lock = Lock()
@@ -103,16 +104,18 @@ class _Contents:
         with self._lock:
             if id not in self._kept:
                 self._kept[id] = data
-                self._size += len(data) + _ENTRY_BYTES
-            while self._size > _KEPT_BYTES:
-                self._size -= len(self._kept.popitem(last=False)[1]) + _ENTRY_BYTES
+                self._size += len(data) + ENTRY_BYTES
+            while self._size > self._capacity:
+                self._size -= len(self._kept.popitem(last=False)[1]) + ENTRY_BYTES
 
     def clear(self) -> None:
         with self._lock:
             self._kept, self._size = OrderedDict(), 0
 
 
-listings, contents = _Listings(), _Contents()
+listings = _Listings()
+# Files, since starting git takes longer than checking a few facts.
+contents = BlobCache(_KEPT_BYTES)
 
 
 class _Batch(NamedTuple):

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from .evidence import Evidence
-from .sieve import sieve
+from .sieve import sift
 from .source import Source, is_binary, loosely, short_hashes
 from .trees import GitTree, Searchable, Tree
 
@@ -66,7 +66,7 @@ def _candidates(tree: Tree, evidence: Sequence[Evidence], edited: bool) -> list[
     if not isinstance(tree, Searchable):
         return tree.paths()
     if isinstance(tree, GitTree) and not edited and len(evidence) <= _FEW_WORDS:
-        sifted = sieve.sift(tree, {_telling_line(item) for item in evidence})
+        sifted = sift(tree, {_telling_line(item) for item in evidence})
         if sifted is not None:
             return sifted
     names = tree.names()

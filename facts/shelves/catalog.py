@@ -84,7 +84,7 @@ class Catalog:
         rows = np.flatnonzero(wanted)
         # Rounded, so that the last bits of a sum cannot order two processes differently.
         points = np.rint((scores + bonus)[rows] * POINTS).astype(np.int64)
-        # By score and then the newest first, in one key, which sorts ten times faster than two.
+        # By score and then the newest first, in one key, so that one sort does.
         order = np.argsort(-(points * MAX_ID + ids[rows]))
         return Ranked(ids[rows[order]], points[order] / POINTS, tokens[rows[order]])
 
