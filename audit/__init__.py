@@ -1,3 +1,1 @@
 """The audit log: a hash chain of events, with its search, export and verification."""
-
-import memoryportal.compat  # noqa: F401

@@ -1,3 +1,1 @@
 """Facts and preferences: storing, recalling, reviewing, curating, exchanging and expiring them."""
-
-import memoryportal.compat  # noqa: F401

@@ -1,3 +1,1 @@
 """The Django project, its server apps, the client, and the protocol that the two sides share."""
-
-from memoryportal import compat  # noqa: F401

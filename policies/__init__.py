@@ -1,3 +1,1 @@
 """Users, tokens, enterprises, organizations and repositories, with their roles and policy."""
-
-import memoryportal.compat  # noqa: F401

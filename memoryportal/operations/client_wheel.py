@@ -26,7 +26,7 @@ NAME = "memoryportal"
 ROOT = Path(__file__).parents[2]
 OWN_PACKAGES = ("audit", "facts", "memoryportal", "policies")
 # Taken whole, since some of their modules are imported by name as they run.
-CLIENT_PACKAGES = ("memoryportal/client", "memoryportal/compat", "memoryportal/protocol")
+CLIENT_PACKAGES = ("memoryportal/client", "memoryportal/protocol")
 # Their imports are not followed: they lead to the server's commands too.
 ENTRY_POINTS = ("memoryportal/__main__.py", "memoryportal/cli.py")
 

@@ -3,7 +3,7 @@ import django.db.models.functions.text
 from django.conf import settings
 from django.db import migrations, models
 
-import memoryportal.context.models.spaces
+import memoryportal.spaces.models
 
 
 class Migration(migrations.Migration):
@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 blank=True,
                 null=True,
-                on_delete=memoryportal.context.models.spaces.forget_place,
+                on_delete=memoryportal.spaces.models.forget_place,
                 related_name="space_sources",
                 to="policies.repository",
             ),
