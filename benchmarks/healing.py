@@ -21,7 +21,8 @@ from benchmarks.labelled import Record, records
 from facts import limits
 from facts.cited_lines import MISMATCH_WARNING
 from facts.delivery import text
-from memoryportal.client import Json, store
+from facts.types import Json
+from memoryportal.client import store
 from memoryportal.client.credentials import Login
 from memoryportal.client.http import Connection
 from memoryportal.client.recall import recall

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from facts.citations import Evidence
-from facts.delivery.checking import Json
 from facts.delivery.diff import CUT
 from facts.ranking.terms import terms
+from facts.types import Json
 
 # Of a longer citation, half of these are taken from its start and half from its end.
 ECHOED_LINES = 6

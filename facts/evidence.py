@@ -13,12 +13,13 @@ from django.db.models.lookups import In
 from facts import access
 from facts.citations import Citation, Evidence, State, capture
 from facts.citations.locating import DELIVERED
-from facts.delivery.checking import Finding, Json, StoredEvidence
+from facts.delivery.checking import Finding, StoredEvidence
 from facts.drafts import refuse_secrets, refusing_bad_citations
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at, try_sync
 from facts.models import EvidenceSet, Memory
 from facts.presenting import details_json, memory_json
 from facts.screening import find_risks
+from facts.types import Json
 from policies.errors import Forbidden, Invalid, Unavailable
 from policies.globs import matcher
 from policies.models import Repository

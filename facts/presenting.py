@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from facts.citations import State
-from facts.delivery.checking import Json
 from facts.models import Memory, MemoryKind
+from facts.types import Json
 from policies.resolve import review
 from policies.vocabulary import Review
 

@@ -13,7 +13,6 @@ from audit.chain import audited
 from facts import access, limits
 from facts.actions import store
 from facts.batches import line_keys
-from facts.delivery.checking import Json
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, capture_evidence, screened
 from facts.learning import BATCH_PREFIX, new_batch
@@ -22,6 +21,7 @@ from facts.learning.proposals import learn, with_evidence
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at
 from facts.mirrors.transport import ISOLATED_ENV
 from facts.models import EvidenceSet, Hold, LearningRun, Memory, Status
+from facts.types import Json
 from policies.actors import Actor
 from policies.deciding import action
 from policies.errors import Conflict, Invalid, Refusal

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facts import access, limits, replacements, usage
-from facts.delivery.checking import Checker, Json, StoredEvidence
+from facts.delivery.checking import Checker, StoredEvidence
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
 from facts.evidence import stored_evidence
 from facts.mirrors.reading import RepositoryCode, code_at
@@ -17,6 +17,7 @@ from facts.ranking.documents import QueryVector, Vector
 from facts.search import semantics
 from facts.search.index import Ranked, SearchIndex
 from facts.search.versions import search_index
+from facts.types import Json
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor

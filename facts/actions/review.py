@@ -1,7 +1,6 @@
 """Reviewing a change in the mirror against the repository's facts."""
 
 from facts import access, usage
-from facts.delivery.checking import Json
 from facts.delivery.packing import Candidate
 from facts.delivery.review import review_candidates, touched
 from facts.evidence import stored_evidence
@@ -10,6 +9,7 @@ from facts.mirrors.git import FetchError
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at
 from facts.models import Mirror, Status
 from facts.presenting import memory_json
+from facts.types import Json
 from policies.actors import Actor, System
 from policies.errors import Conflict, Forbidden, Invalid, Unavailable
 from policies.models import Repository

@@ -11,12 +11,12 @@ from facts import access
 from facts.actions import curate, settle
 from facts.api import inputs, operations, replies
 from facts.api.agents import stored_response
-from facts.delivery.checking import Json
 from facts.drafts import Draft
 from facts.evidence import checked_facts_json
 from facts.mirrors.reading import code_at
 from facts.models import Memory, Status
 from facts.states import refresh_states
+from facts.types import Json
 from policies.access import get_repository, get_user
 from policies.api.base import Endpoint, PageQuery, serialize_with
 from policies.models import Repository

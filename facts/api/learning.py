@@ -9,10 +9,10 @@ from facts import limits
 from facts.actions import learning, store
 from facts.api import inputs
 from facts.api.replies import CountSerializer, Reply
-from facts.delivery.checking import Json
 from facts.drafts import Draft
 from facts.evidence import Upload, capture_evidence
 from facts.learning import new_batch
+from facts.types import Json
 from policies.access import get_repository
 from policies.api.base import Endpoint
 from policies.api.parsing import Input

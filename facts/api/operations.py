@@ -11,7 +11,6 @@ from facts import access, cited_lines, screening
 from facts.actions import doubts, learning, recall, review, store, votes
 from facts.api import inputs
 from facts.citations.evidence import ASSERTION_VERSION
-from facts.delivery.checking import Json
 from facts.delivery.packing import Batch, Candidate
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, check_facts, place_json, stored_evidence
@@ -19,6 +18,7 @@ from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import Hold, Memory, Status
 from facts.presenting import memory_json
 from facts.search import semantics
+from facts.types import Json
 from policies import resolve
 from policies.access import find_repository, get_repository, repository_for_remotes
 from policies.actors import Actor

@@ -11,9 +11,9 @@ from audit.chain import audited
 from facts.actions import repositories
 from facts.api import inputs, replies
 from facts.api.facts import RepositoryEndpoint
-from facts.delivery.checking import Json
 from facts.mirrors.webhooks import receive_push, webhook_url
 from facts.models import Mirror
+from facts.types import Json
 from policies import access, resolve
 from policies.actions import levels
 from policies.api.base import Endpoint, PageQuery

@@ -19,8 +19,7 @@ from facts.citations import (
 )
 from facts.delivery.diff import bounded, diff
 from facts.delivery.moves import names_old_path
-
-Json = dict[str, Any]
+from facts.types import Json
 
 # Of a whole file only hashes are kept, so there are no lines to show.
 FILE_GONE = "- (the whole file)"

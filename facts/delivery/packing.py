@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from facts.citations import State
 from facts.citations.locating import DELIVERED
 from facts.delivery import corrections, text
-from facts.delivery.checking import DOUBTFUL, Checker, Json, StoredEvidence
+from facts.delivery.checking import DOUBTFUL, Checker, StoredEvidence
+from facts.types import Json
 
 # Preferences get this much of the budget first, and then whatever the facts leave.
 PREFERENCES_SHARE = 1 / 3

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from facts.citations import Citation, Location, Review, Tree, review_all
 from facts.citations.assertions import in_scope
 from facts.delivery import text
-from facts.delivery.checking import Checker, Json, StoredEvidence, citation_json
+from facts.delivery.checking import Checker, StoredEvidence, citation_json
 from facts.delivery.packing import Candidate
+from facts.types import Json
 
 
 @dataclass

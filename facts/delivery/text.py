@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from facts.citations import Citation
-from facts.delivery.checking import Json
 from facts.delivery.diff import DIFF_LENGTH, diff
+from facts.types import Json
 
 TAG = "memory-portal"
 OPENING = f"<{TAG}>"

@@ -9,12 +9,13 @@ from urllib.parse import urlsplit
 from django.db.models import QuerySet
 
 from facts.citations import Citation, Evidence, Location, State
-from facts.delivery.checking import Checker, Finding, Json, StoredEvidence
+from facts.delivery.checking import Checker, Finding, StoredEvidence
 from facts.evidence import stored_evidence
 from facts.exchange.digests import anchor_of
 from facts.exchange.reading import NO_CITATION, NO_REASON, VERSION
 from facts.mirrors.reading import RepositoryCode
 from facts.models import Memory
+from facts.types import Json
 from policies.errors import Unavailable
 from policies.links import absolute
 from policies.models import Repository

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from facts.citations import GitTree, UnreadableTree
-from facts.delivery.checking import CheckCache, Checker, Json
+from facts.delivery.checking import CheckCache, Checker
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
 from facts.mirrors import syncing
@@ -20,6 +20,7 @@ from facts.mirrors.transport import ISOLATED_ENV
 from facts.mirrors.waiting import TooManyWaiting
 from facts.models import Mirror
 from facts.secrets import redact
+from facts.types import Json
 from policies import resolve
 from policies.errors import Invalid, Unavailable
 from policies.globs import matcher

@@ -10,10 +10,11 @@ from django.utils.html import strip_tags
 
 from facts.citations import Assertion, Citation, Evidence, Location, State, Tree
 from facts.citations.source import SourceFile, is_binary
-from facts.delivery.checking import Json, StoredEvidence
+from facts.delivery.checking import StoredEvidence
 from facts.evidence import CheckedFact
 from facts.mirrors.links import web_url
 from facts.mirrors.reading import RepositoryCode
+from facts.types import Json
 from facts.views.highlighting import highlighted
 
 CONTEXT = 3

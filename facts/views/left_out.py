@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from facts import access
 from facts.actions.recall import Candidates
-from facts.delivery.checking import Json
 from facts.delivery.packing import Packed
 from facts.models import Status
 from facts.models.memory import MemoryQuerySet
 from facts.presenting import memory_json
 from facts.search.versions import search_index
+from facts.types import Json
 from policies.models import Repository
 
 SHOWN = 10

@@ -4,11 +4,11 @@ from typing import Any
 
 from facts.actions.review import review_change
 from facts.citations import Citation, Location, State
-from facts.delivery.checking import Json
 from facts.delivery.review import sentence
 from facts.forms.refs import ReviewForm
 from facts.mirrors.reading import code_at
 from facts.models import Mirror
+from facts.types import Json
 from facts.views.base import FactsPage
 from facts.views.excerpts import Excerpt, ExcerptReader, bare_excerpt, open_excerpt_reader
 from policies.views.base import refusals_on

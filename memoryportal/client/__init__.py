@@ -2,5 +2,3 @@
 
 It talks to the server over HTTP only, and imports neither Django nor a server app.
 """
-
-from memoryportal.protocol import Json as Json

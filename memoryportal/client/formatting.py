@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from facts.delivery.text import dispute, edit_of, inert, place
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.terminal import one_line
 from memoryportal.client.workspace import surrounding_session
 

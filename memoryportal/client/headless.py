@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from facts.citations.programs import program_path
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.setup.agents import this_program
 from memoryportal.protocol import agent_config, tools
 from memoryportal.protocol.agent_config import SERVER, TITLES

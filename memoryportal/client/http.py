@@ -11,7 +11,7 @@ from http.client import HTTPException, HTTPResponse
 from urllib import request
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.credentials import Login
 from memoryportal.protocol.agent_config import CA_VARIABLES
 from policies import errors

@@ -9,7 +9,7 @@ from facts.exchange import digests, reading
 from facts.exchange.reading import Entry, Line
 from facts.exchange.results import Outcome, Result
 from facts.secrets import find_secret
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.http import Connection
 from memoryportal.client.workspace import Workspace
 from policies.errors import Refusal, Unauthenticated, Unavailable

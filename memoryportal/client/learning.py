@@ -9,7 +9,7 @@ from facts.citations.objects import ObjectStore
 from facts.learning.history import History
 from facts.learning.proposals import learn, with_evidence
 from facts.secrets import find_secret, load_scanner
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.instructions import require_history
 from memoryportal.client.workspace import Workspace

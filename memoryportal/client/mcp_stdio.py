@@ -10,7 +10,8 @@ import anyio
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
-from memoryportal.client import Json, recall, review, store
+from facts.types import Json
+from memoryportal.client import recall, review, store
 from memoryportal.client.credentials import current_login
 from memoryportal.client.hooks.runner import hook_timeout
 from memoryportal.client.hooks.session_state import SessionState

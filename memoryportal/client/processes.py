@@ -3,7 +3,7 @@
 import json
 import sys
 
-from memoryportal.client import Json
+from facts.types import Json
 
 # Windows has no sessions. There the program gets a hidden console, and no Ctrl+C of the agent's.
 _WINDOWS_FLAGS = 0

@@ -10,7 +10,7 @@ from facts.citations.evidence import ASSERTION_VERSION
 from facts.citations.locating import DELIVERED
 from facts.delivery.checking import DOUBTFUL, Checker
 from facts.delivery.packing import Batch, Candidate, Packed, check, check_and_pack
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.workspace import Workspace
 from policies.errors import Refusal
 from policies.globs import matcher

@@ -11,7 +11,7 @@ from facts.delivery.checking import Checker
 from facts.delivery.review import review_candidates, touched
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.recall import RemoteRecall
 from memoryportal.client.workspace import Workspace

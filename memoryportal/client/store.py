@@ -19,7 +19,7 @@ from facts.citations.locating import DELIVERED
 from facts.delivery.checking import Checker
 from facts.delivery.packing import Candidate
 from facts.secrets import find_secret
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.committed_evidence import committed_evidence
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol.voting import vote_on_each

@@ -7,7 +7,7 @@ from facts.citations import State
 from facts.delivery import text
 from facts.delivery.packing import check
 from facts.secrets import redact
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.recall import RemoteRecall
 from memoryportal.client.workspace import Workspace
 from policies.errors import Forbidden

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.checkout import Checkout, roots_below
 from memoryportal.client.credentials import current_login
 from memoryportal.client.files import nearest_root

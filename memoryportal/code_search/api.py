@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from facts import limits
 from facts.api.inputs import text
 from facts.api.replies import Reply
-from facts.delivery.checking import Json
 from facts.search import semantics
+from facts.types import Json
 from memoryportal.code_search import searching
 from memoryportal.code_search.status import status_of
 from memoryportal.protocol.search_tools import TOOL_LIMIT

@@ -6,9 +6,9 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from facts import limits
-from facts.delivery.checking import Json
 from facts.mirrors.links import web_url
 from facts.search import semantics
+from facts.types import Json
 from facts.views.base import FactsPage
 from facts.views.highlighting import highlighted
 from memoryportal.code_search.api import PATH_LENGTH

@@ -3,9 +3,9 @@
 import json
 
 from facts.actions.recall import Question, recall
-from facts.delivery.checking import Json
 from facts.delivery.text import estimate_tokens
 from facts.mirrors.reading import code_at
+from facts.types import Json
 from memoryportal.mcp import registry
 from memoryportal.protocol.window.breakdown import BreakdownOptions, breakdown, tidy_path
 from policies import access

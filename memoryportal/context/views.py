@@ -8,9 +8,9 @@ from cachetools import LRUCache, cached
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from facts.delivery.checking import Json
 from facts.forms.refs import CODE_INPUT_ATTRS
 from facts.mirrors.reading import RepositoryCode, code_at
+from facts.types import Json
 from facts.views.base import FactsPage
 from memoryportal.code_search.status import last_fetched
 from memoryportal.context.advice import advise

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Max, QuerySet
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.history.models import Checkpoint, Session
 from memoryportal.protocol import session_limits
 from policies.access import repositories

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from facts.delivery.checking import Json
 from facts.delivery.quoting import bytes_left, cut, quoted
 from facts.delivery.text import block, inert
+from facts.types import Json
 
 # A section with less room than this would be little more than its heading.
 SMALLEST_SECTION = 48

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from facts.delivery.checking import Json
 from facts.delivery.review import sentence
 from facts.delivery.text import inert, places
+from facts.types import Json
 
 MARKER = "<!-- memory-portal:review -->"
 SHOWN_FINDINGS = 20

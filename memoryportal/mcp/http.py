@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from audit.requests import new_request_id
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.mcp import registry
 from memoryportal.operations.request_log import record_tool_call
 from memoryportal.protocol.mcp_server import Context, create_server

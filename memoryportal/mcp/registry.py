@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from facts.api import operations
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.protocol import tools
 from memoryportal.protocol.tools import Tool
 from memoryportal.protocol.voting import vote_on_each

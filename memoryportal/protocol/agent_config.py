@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from memoryportal.protocol import Json
+from facts.types import Json
 
 SERVER = "memoryportal"
 # The agent's timeout for a hook. The hook's own deadline is much shorter.

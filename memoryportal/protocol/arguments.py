@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.protocol.tools import Tool
 from policies.errors import Invalid
 

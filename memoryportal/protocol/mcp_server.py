@@ -11,8 +11,8 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from facts.delivery.checking import Json
 from facts.delivery.text import inert
+from facts.types import Json
 from memoryportal.protocol.agent_config import has_task_hooks
 from memoryportal.protocol.arguments import read_arguments
 from memoryportal.protocol.session_tools import RESUME

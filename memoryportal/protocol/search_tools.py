@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from facts.delivery import text
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.protocol.tools import INTEGER, REPO, STRING, Tool
 
 # Results by default. Fewer than over REST, since each takes up the model's context.

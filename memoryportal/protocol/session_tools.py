@@ -1,6 +1,6 @@
 """Definitions of the session MCP tools. Keep them short: they cost context in every session."""
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.protocol.tools import INTEGER, STRING, STRINGS, Tool
 from policies.errors import NotFound, Refusal
 

@@ -4,7 +4,8 @@ import json
 import shlex
 from typing import NamedTuple
 
-from memoryportal.protocol import Json, agent_config
+from facts.types import Json
+from memoryportal.protocol import agent_config
 from memoryportal.protocol.agent_config import NOTES, SERVER, TITLES, Program
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from facts.delivery.checking import Json
 from facts.delivery.text import block, inert
+from facts.types import Json
 from memoryportal.protocol.tools import INTEGER, STRING, Tool
 
 LIST = Tool(

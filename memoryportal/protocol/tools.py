@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from facts.delivery import review, text
-from facts.delivery.checking import Json
+from facts.types import Json
 
 INSTRUCTIONS = (
     "Shared memory for this repository and its user. Call recall_memories when you start a task, "

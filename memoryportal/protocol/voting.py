@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from memoryportal.protocol import Json
+from facts.types import Json
 from memoryportal.protocol.arguments import read_integers
 from policies.errors import Invalid, Refusal, TooMany, Unauthenticated, Unavailable
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from facts.delivery.checking import Json
 from facts.delivery.text import estimate_tokens
 from facts.ranking.index import Document, Index
 from facts.search import semantics
+from facts.types import Json
 from memoryportal.code_search.vectors import loaded_vector, searched_text, stored_vector
 from memoryportal.spaces import access, gathering
 from memoryportal.spaces.branches import (

@@ -1,6 +1,6 @@
 """Spaces and sources as JSON, for those who may see them."""
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.spaces import access
 from memoryportal.spaces.branches import SourceHealth, check_sources
 from memoryportal.spaces.models import Source, Space

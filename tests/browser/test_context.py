@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import assert_accessible
-from tests.memoryportal.context.indexing import work
+from tests.memoryportal.code_search.indexing import work
 from tests.memoryportal.context.test_breakdown import BROKEN, INSTRUCTIONS, PYTHON
 
 REPO = "/repos/acme/shop"

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from policies.actions import devices
 from tests.browser.conftest import assert_accessible
-from tests.facts.overviews.helpers import ENTERPRISE, ORG, REPO, stock
+from tests.facts.views.overviews.helpers import ENTERPRISE, ORG, REPO, stock
 
 
 def test_an_owner_follows_a_number_to_its_rows(cast, sign_in):

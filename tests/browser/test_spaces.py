@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 from memoryportal.mcp.http import create_app
 from tests.browser.conftest import assert_accessible
 from tests.cast import token_for
-from tests.memoryportal.context.spaces.helpers import add_vault
+from tests.memoryportal.spaces.helpers import add_vault
 from tests.shop import succeeded
 
 

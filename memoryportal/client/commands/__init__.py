@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import NamedTuple
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.terminal import print_json, print_lines, warn
 from policies.errors import Refusal
 

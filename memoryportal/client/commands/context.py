@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from facts.instructions.files import PERSONAL
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.copilot_tokens import last_token_counts

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from facts import limits
 from facts.citations import Citation
-from memoryportal.client import Json, notes
+from facts.types import Json
+from memoryportal.client import notes
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.commands.tend import minutes

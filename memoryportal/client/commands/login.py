@@ -8,7 +8,7 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from getpass import getpass
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.credentials import Login, login_file, save_login
 from memoryportal.client.http import Connection

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from facts import limits
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.formatting import WITHHELD_HEADINGS, memory_lines
 from memoryportal.client.recall import recall

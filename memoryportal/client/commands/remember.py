@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from facts.delivery.text import place
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.formatting import memory_lines
 from memoryportal.client.store import store_fact, store_preference

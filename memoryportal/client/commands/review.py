@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from facts.delivery.review import sentence
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.instructions import annotate_stale, stale_line
 from memoryportal.client.review import review

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from facts.limits import DEFAULT_BUDGET
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult, add_shared_options
 from memoryportal.client.sessions import imports, resume, save
 from memoryportal.client.sessions.triggers import copilot_sessions

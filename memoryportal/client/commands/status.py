@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.hooks.problems import describe_outcome, last_outcome
 from memoryportal.client.http import Connection

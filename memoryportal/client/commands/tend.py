@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 
-from memoryportal.client import Json, tending
+from facts.types import Json
+from memoryportal.client import tending
 from memoryportal.client.commands import CommandResult
 from memoryportal.client.formatting import WITHHELD_HEADINGS, memory_lines
 from memoryportal.client.headless import DEFAULT_MINUTES, HeadlessAgent

@@ -9,7 +9,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from facts.delivery.path_filter import may_concern
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.files import nearest_root
 from memoryportal.client.hooks.events import Event
 from memoryportal.client.hooks.session_state import SessionState

@@ -22,7 +22,7 @@ from facts.citations import InvalidCitation, Location, State, WorkingTree, locat
 from facts.citations.locating import DELIVERED
 from facts.delivery.checking import CheckCache, Checker, StoredEvidence
 from facts.delivery.packing import Candidate
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.files import replace_file, state_folder
 from memoryportal.client.hooks.changes import status
 from memoryportal.client.hooks.session_state import digest

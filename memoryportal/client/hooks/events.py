@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.hooks.shell import ShellCommand
 
 # Each event, with the agents' own names for it. The first is that of Claude Code and Codex.

@@ -11,7 +11,7 @@ from facts.citations.locating import DELIVERED
 from facts.delivery import text
 from facts.delivery.checking import DOUBTFUL, Checker
 from facts.delivery.packing import Batch, check
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import SessionChanges
 from memoryportal.client.hooks.notes import Notes

@@ -10,7 +10,7 @@ from facts.delivery import text
 from facts.delivery.checking import DOUBTFUL
 from facts.delivery.packing import Candidate, check
 from facts.delivery.path_filter import EVERY_FILE
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.checks import TimedChecks
 from memoryportal.client.hooks.notes import Notes

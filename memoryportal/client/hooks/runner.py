@@ -10,7 +10,7 @@ from functools import partial
 from threading import Thread
 from typing import NoReturn
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.hooks import problems
 from memoryportal.client.hooks.call import HookCall
 from memoryportal.client.hooks.events import EVENTS, Event, event_named

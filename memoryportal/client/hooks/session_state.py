@@ -9,7 +9,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.files import replace_file, state_folder
 
 VERSION = 1

@@ -7,7 +7,7 @@ from facts.citations import State
 from facts.delivery import review, text
 from facts.delivery.checking import DOUBTFUL
 from facts.delivery.packing import check
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.hooks import lessons
 from memoryportal.client.hooks.call import MAX_CHECKOUTS, HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import SessionChanges

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.sessions import save
 from memoryportal.client.sessions.summaries import Summary, UnreadableSummary, from_copilot
 from memoryportal.client.sessions.triggers import checkpoint_files

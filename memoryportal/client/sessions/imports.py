@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.sessions.copilot import CopilotSession
 from memoryportal.client.sessions.triggers import checkpoint_files
 from memoryportal.client.workspace import Workspace

@@ -1,6 +1,6 @@
 """Resuming a session, with its files compared against the working tree."""
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.sessions.save import working_tree
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol.digests import digests_in

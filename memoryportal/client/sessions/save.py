@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from facts.citations import WorkingTree
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.sessions.summaries import Summary
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol import session_limits

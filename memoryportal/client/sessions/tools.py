@@ -1,6 +1,6 @@
 """What the two session tools do over stdio."""
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.sessions.resume import resume_session
 from memoryportal.client.sessions.save import save_checkpoint
 from memoryportal.client.workspace import Workspace

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.files import replace_file, state_folder
 from memoryportal.client.hooks.call import HookCall
 from memoryportal.client.processes import start_detached

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.credentials import current_login
 from memoryportal.client.files import replace_file, state_folder
 from memoryportal.client.http import Connection

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.setup.config_files import ConfigFile, Table
 from memoryportal.protocol import agent_config
 from memoryportal.protocol.agent_config import SERVER, Program

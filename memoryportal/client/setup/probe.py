@@ -8,7 +8,7 @@ from contextlib import suppress
 from threading import Timer
 
 from facts.citations.programs import program_path
-from memoryportal.client import Json
+from facts.types import Json
 from memoryportal.client.setup.agents import Agent
 from memoryportal.protocol import agent_config
 from memoryportal.protocol.tools import RECALL

@@ -1,6 +1,6 @@
 """The server side of the MCP tools that save and resume sessions."""
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.history.api import inputs, operations
 from memoryportal.mcp.registry import ServerTool, register
 from memoryportal.protocol import session_tools

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from facts.delivery.checking import Json
 from facts.delivery.text import estimate_tokens
+from facts.types import Json
 from memoryportal.history import access, presenting, search
 from memoryportal.history.actions import resuming, saving
 from memoryportal.history.api import inputs

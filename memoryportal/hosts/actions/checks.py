@@ -5,7 +5,7 @@ from django.utils import timezone
 from audit.chain import audited
 from audit.models import LogEntry
 from facts.actions.review import review_change
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.hosts import comments
 from memoryportal.hosts.adapters.base import Adapter, Pull, Status
 from memoryportal.hosts.adapters.http import unless_gone

@@ -7,9 +7,8 @@ from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import quote
 
+from facts.types import Json
 from memoryportal.hosts.adapters.http import Client, unless_gone
-
-Json = dict[str, Any]
 
 CHECK_NAME = "memory-portal"
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from urllib.parse import quote
 
+from facts.types import Json
 from memoryportal.hosts.adapters.base import (
     Delivery,
     GitHubStyleAdapter,
-    Json,
     LineComment,
     Owner,
     Pull,

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 import jwt
 
+from facts.types import Json
 from memoryportal.hosts.adapters.base import (
     Connection,
     Delivery,
     GitHubStyleAdapter,
-    Json,
     LineComment,
     Owner,
     Pull,

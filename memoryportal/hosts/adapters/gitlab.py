@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
 from urllib.parse import quote
 
+from facts.types import Json
 from memoryportal.hosts.adapters.base import (
     CHECK_NAME,
     Adapter,
     Delivery,
-    Json,
     LineComment,
     Owner,
     Person,

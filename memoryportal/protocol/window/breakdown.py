@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from facts.citations.trees import Tree
 from facts.delivery import text
-from facts.delivery.checking import Json
 from facts.delivery.packing import Packed
 from facts.instructions.files import InstructionFile, find_instructions
+from facts.types import Json
 from memoryportal.protocol.window.mcp_servers import declared_servers
 
 DEFAULT_WINDOW = 128_000

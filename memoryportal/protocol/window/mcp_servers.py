@@ -10,9 +10,9 @@ import tomllib
 from typing import NamedTuple
 
 from facts.citations.trees import Tree
-from facts.delivery.checking import Json
 from facts.delivery.text import inert
 from facts.secrets import redact
+from facts.types import Json
 
 FILES = (
     ".mcp.json",

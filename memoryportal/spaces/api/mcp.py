@@ -1,6 +1,6 @@
 """The server side of the MCP tools that list and ask spaces."""
 
-from facts.delivery.checking import Json
+from facts.types import Json
 from memoryportal.mcp import registry
 from memoryportal.protocol import space_tools
 from memoryportal.protocol.space_tools import LISTED_TO_AGENT

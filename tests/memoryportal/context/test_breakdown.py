@@ -5,7 +5,7 @@ from memoryportal.protocol import mcp_server
 from memoryportal.protocol.search_tools import SEARCH
 from memoryportal.protocol.window.breakdown import NO_CODE
 from tests.cast import agent, api, join, set_policy
-from tests.memoryportal.context.indexing import REPO, build
+from tests.memoryportal.code_search.indexing import REPO, build
 from tests.shop import MONEY_FACT, VERSION_FACT, refusal, succeeded
 
 WIDE = ".github/copilot-instructions.md"

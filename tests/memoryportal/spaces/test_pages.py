@@ -4,7 +4,7 @@ from audit.models import Event
 from policies.actions import members
 from policies.actors import SYSTEM
 from tests.cast import api
-from tests.memoryportal.context.spaces.helpers import build, listed
+from tests.memoryportal.spaces.helpers import build, listed
 from tests.policies.views.clients import signed_in, words
 
 

@@ -7,7 +7,7 @@ from policies.actions import levels
 from policies.actors import Actor
 from policies.models import Repository
 from tests.cast import set_policy
-from tests.facts.overviews.helpers import ENTERPRISE, ORG, REPO, fact
+from tests.facts.views.overviews.helpers import ENTERPRISE, ORG, REPO, fact
 from tests.policies.views.clients import signed_in
 
 PAGES = ["/", ORG, REPO, "/search", "/search?q=text&state=unchecked", "/settings/connect"]

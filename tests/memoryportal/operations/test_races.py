@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from tests.hosted import set_up_shop
+from tests.memoryportal.operations.test_nodes import KEY
+from tests.memoryportal.operations.writers import UNLIMITED, everything
 from tests.portal import Portal
-from tests.production.test_nodes import KEY
-from tests.production.writers import UNLIMITED, everything
 from tests.shop import MONEY_FACT, succeeded
 
 USERS = ("ada", "bob", "cyd")

@@ -9,9 +9,9 @@ from facts.mirrors.processes import locked
 from memoryportal.operations.backups import archive, saving
 from policies.errors import Refusal
 from tests.hosted import set_up_shop
+from tests.memoryportal.operations.test_worker import sql
+from tests.memoryportal.operations.writers import FACTS, UNLIMITED, Writers, audited_facts
 from tests.portal import wait_for
-from tests.production.test_worker import sql
-from tests.production.writers import FACTS, UNLIMITED, Writers, audited_facts
 from tests.shop import VERSION_FACT, succeeded
 
 WEB = ["--only", "web"]

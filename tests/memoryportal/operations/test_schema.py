@@ -12,7 +12,7 @@ from schemathesis.core.control import SkipTest
 from schemathesis.specs.openapi import checks
 
 from tests.hosted import set_up_shop
-from tests.production.writers import UNLIMITED
+from tests.memoryportal.operations.writers import UNLIMITED
 from tests.shop import succeeded
 
 EXAMPLES = 3

@@ -16,7 +16,7 @@ from memoryportal.mcp import registry
 from memoryportal.protocol import search_tools
 from policies.actors import Actor
 from tests.cast import agent, api, set_policy
-from tests.memoryportal.context.indexing import (
+from tests.memoryportal.code_search.indexing import (
     REPO,
     build,
     change_policy,

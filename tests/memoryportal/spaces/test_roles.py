@@ -7,7 +7,7 @@ from memoryportal.spaces.models import Space
 from policies.actions import levels, members, teams
 from policies.actors import SYSTEM, Actor
 from tests.cast import api, join, set_policy
-from tests.memoryportal.context.spaces.helpers import SPACES, build, listed
+from tests.memoryportal.spaces.helpers import SPACES, build, listed
 from tests.shop import refusal, succeeded
 
 

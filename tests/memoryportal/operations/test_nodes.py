@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from tests.hosted import Hosted, set_up_shop
+from tests.memoryportal.operations.writers import FACTS
 from tests.portal import Portal, wait_for
-from tests.production.writers import FACTS
 from tests.repos import Repo
 from tests.shop import FILES, VERSION_FACT, succeeded
 

@@ -13,7 +13,7 @@ from memoryportal.spaces import limits
 from memoryportal.spaces.models import Source
 from policies.actors import Actor
 from tests.cast import api
-from tests.memoryportal.context.spaces.helpers import build, listed
+from tests.memoryportal.spaces.helpers import build, listed
 from tests.shop import refusal, succeeded
 
 GUIDE = "# Café\n\nRefunds take five days.\n  - unless by cheque\n"

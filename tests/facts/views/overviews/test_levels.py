@@ -6,7 +6,7 @@ import pytest
 from facts import states
 from facts.models import DailyCount, Memory
 from tests.cast import join, set_policy
-from tests.facts.overviews.helpers import ENTERPRISE, ORG, REPO, fact
+from tests.facts.views.overviews.helpers import ENTERPRISE, ORG, REPO, fact
 from tests.policies.views.clients import signed_in, words
 
 TEXTS = ("plain", "edited", "fading", "waiting", "keyfile", "combination", "foreign")

@@ -9,8 +9,8 @@ from contextlib import closing
 import psutil
 
 from tests.hosted import call_tool, rpc, set_up_shop
+from tests.memoryportal.operations.writers import FACTS, UNLIMITED, Writers
 from tests.portal import wait_for
-from tests.production.writers import FACTS, UNLIMITED, Writers
 from tests.shop import MONEY_FACT, refusal
 
 OUTAGE = (503, "database_unavailable")

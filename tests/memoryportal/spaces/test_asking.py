@@ -6,8 +6,8 @@ from memoryportal.spaces.models import Source
 from policies.actions import levels
 from policies.actors import Actor
 from tests.cast import api, set_policy
-from tests.memoryportal.context import indexing
-from tests.memoryportal.context.spaces.helpers import build, listed
+from tests.memoryportal.code_search import indexing
+from tests.memoryportal.spaces.helpers import build, listed
 from tests.shop import refusal, succeeded
 
 

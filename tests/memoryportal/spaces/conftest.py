@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cast import api
-from tests.memoryportal.context.spaces.helpers import add_vault, build
+from tests.memoryportal.spaces.helpers import add_vault, build
 
 
 @pytest.fixture

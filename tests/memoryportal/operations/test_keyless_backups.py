@@ -1,6 +1,6 @@
 import subprocess
 
-from tests.production.test_backups import failure, members
+from tests.memoryportal.operations.test_backups import failure, members
 
 
 def test_a_piped_backup_without_the_key_restores_with_it(make_portal, tmp_path):

@@ -8,7 +8,7 @@ import psutil
 
 from facts import limits
 from tests.hosted import call_tool, set_up_shop
-from tests.production.writers import FACTS
+from tests.memoryportal.operations.writers import FACTS
 from tests.shop import MONEY_FACT, succeeded
 
 MEGABYTE = 1024 * 1024

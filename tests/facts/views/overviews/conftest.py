@@ -1,6 +1,6 @@
 import pytest
 
-from tests.facts.overviews.helpers import stock
+from tests.facts.views.overviews.helpers import stock
 
 
 @pytest.fixture

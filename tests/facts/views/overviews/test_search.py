@@ -8,7 +8,7 @@ from facts.models import Memory
 from facts.views.overviews import search
 from policies.actors import Actor
 from tests.cast import set_policy
-from tests.facts.overviews.helpers import fact
+from tests.facts.views.overviews.helpers import fact
 from tests.policies.views.clients import signed_in, words
 
 READABLE = {"plain", "edited", "fading", "pinned", "superseded"}
