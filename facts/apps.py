@@ -1,5 +1,4 @@
-from django.apps import AppConfig, apps
-from django.db.models.signals import post_migrate
+from django.apps import AppConfig
 
 
 class FactsConfig(AppConfig):
@@ -8,11 +7,9 @@ class FactsConfig(AppConfig):
     def ready(self) -> None:
         from audit import sentences
         from facts.actions import effects
-        from facts.actions.import_jobs import create_schedule
         from facts.exchange.own_data import contribution_lines
         from facts.models import MemoryKind
         from facts.sentences import SENTENCES
-        from facts.tasks import create_schedules
         from facts.user_data import MemoryDataProvider
         from facts.views.sidebar import register_entries
         from policies import user_data
@@ -23,5 +20,3 @@ class FactsConfig(AppConfig):
         for kind in MemoryKind:
             user_data.register(MemoryDataProvider(kind))
         user_data.register_kept(contribution_lines)
-        post_migrate.connect(create_schedules, sender=apps.get_app_config("django_q"))
-        post_migrate.connect(create_schedule, sender=apps.get_app_config("django_q"))

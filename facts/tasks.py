@@ -4,7 +4,6 @@ import time
 from itertools import takewhile
 
 from django.utils import timezone
-from django_q.models import Schedule
 from django_q.tasks import async_task
 
 from facts import states
@@ -62,16 +61,3 @@ def refresh_all_states() -> int:
 def prepare_model() -> int:
     reembedding.download_model()
     return reembedding.embed_backlog(ROUND_SECONDS)
-
-
-def create_schedules(**signal_arguments: object) -> None:
-    """After each migration, which `serve` runs at every start. Each is then due at once."""
-    minutes = {expire: 60, fetch_mirrors: 1, refresh_all_states: 5, prepare_model: 10}
-    for task, interval in minutes.items():
-        name = f"{__name__}.{task.__name__}"
-        timing = {
-            "schedule_type": Schedule.MINUTES,
-            "minutes": interval,
-            "next_run": timezone.now(),
-        }
-        Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})

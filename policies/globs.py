@@ -59,8 +59,10 @@ def clean_patterns(patterns: Iterable[str]) -> list[str]:
 class Paths:
     """Paths to match against all at once, in one step for each character of a pattern.
 
-    Compiling patterns to regular expressions costs far more, since braces multiply them. Here the
-    paths are one text, and a set of positions in it is an integer with a bit for each.
+    wcmatch gives the same answers, but compiles each brace expansion to a regular expression. That
+    takes a hundred times as long, in every hook run and for every `applies_to` that a writer
+    stores. Here the paths are joined into one text, and a set of positions in that text is an
+    integer with a bit for each. `reached` holds the positions that the pattern so far leads to.
     """
 
     def __init__(self, paths: Iterable[str]) -> None:
@@ -110,7 +112,10 @@ class Paths:
 
 
 def _run_on(positions: int, over: int) -> int:
-    """`positions`, and all that follow one of them through `over`. The sum's carry finds those."""
+    """The positions that a wildcard leads to, if it may skip the characters in `over`.
+
+    Adding a bit to a run of ones flips every bit from there to just past the end of the run.
+    """
     return positions | ((positions & over) + over) ^ over
 
 
@@ -139,7 +144,8 @@ def _expanded(pattern: str) -> list[tuple[str, str]]:
                 f"{pattern}: its braces make more than {MAX_BRACE_EXPANSIONS} patterns. "
                 "Use a wildcard."
             ) from None
-    globs = [re.sub("/+", "/", _folded(glob)) + "*" * glob.endswith("/") for glob in globs]
+    globs = [re.sub("/+", "/", _folded(glob)) for glob in globs]
+    globs = [f"{glob}*" if glob.endswith("/") else glob for glob in globs]
     return [(max(_NOT_LITERAL.split(glob), key=len), glob) for glob in globs]
 
 

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from functools import lru_cache
 
 from policies.globs import InvalidPattern, clean_patterns
 
@@ -33,19 +31,6 @@ def read_typed(lines: Iterable[str], saved: Collection[str] = ()) -> list[str]:
     return clean_patterns(
         pattern for line in single for pattern in ([line] if line in saved else _read_line(line))
     )
-
-
-@lru_cache(maxsize=1024)
-def in_effect(*saved: str) -> tuple[str, ...]:
-    """Saved patterns, each both as it stands and as it is meant.
-
-    Earlier versions saved lines unread. `*.pem # keys` must exclude keys, and `/Plan #2/` a folder.
-    """
-    patterns = list(saved)
-    for pattern in saved:
-        with suppress(InvalidPattern):
-            patterns += read_typed([pattern])
-    return tuple(dict.fromkeys(patterns))
 
 
 def refuse_unclear(patterns: Iterable[str], saved: Collection[str] = ()) -> None:

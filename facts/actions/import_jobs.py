@@ -9,7 +9,6 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from django_q.models import Schedule
 from django_q.tasks import async_task
 
 from audit.chain import audited
@@ -113,12 +112,6 @@ def sweep_imports() -> int:
         scrub_after_commit()
     old = Import.objects.filter(alive_at__lte=timezone.now() - KEPT).only("pk")
     return old.delete()[1].get(Import._meta.label, 0)
-
-
-def create_schedule(**signal_arguments: object) -> None:
-    name = f"{__name__}.{sweep_imports.__name__}"
-    timing = {"schedule_type": Schedule.MINUTES, "minutes": 10, "next_run": timezone.now()}
-    Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})
 
 
 def _seal(data: bytes) -> str:

@@ -23,7 +23,6 @@ from policies.actors import Actor
 from policies.globs import matcher
 from policies.models import Level, Organization, Repository
 from policies.retention import days_kept
-from policies.typed_patterns import in_effect
 from policies.vocabulary import Right
 
 # Shown instead of a stored state that was computed at an older commit or under other exclusions.
@@ -201,7 +200,7 @@ def _load_repositories(
     places = []
     for id, name, organization_id, own_patterns, commit, error in rows.values():
         organization, days, patterns = above[organization_id]
-        patterns = tuple(dict.fromkeys([*patterns, *in_effect(*own_patterns)]))
+        patterns = tuple(dict.fromkeys([*patterns, *own_patterns]))
         rights = (id in readable, id in curated, id in overseen)
         places.append(
             RepositoryInfo(id, name, organization, days, patterns, commit, error or "", *rights)

@@ -15,7 +15,6 @@ from policies.actors import Actor
 from policies.errors import Unavailable
 from policies.globs import matcher
 from policies.models import Level
-from policies.typed_patterns import in_effect
 
 SEARCHED_REPOSITORIES = 10
 SHOWN_PATTERNS = 50
@@ -50,7 +49,7 @@ def pattern_matches(
     mirrors = mirrors.exclude(head="").select_related("repository__organization__enterprise")
     # The newest are last, and are the ones that someone is checking.
     shown = patterns[-SHOWN_PATTERNS:]
-    matches_any, searched, paths = matcher(in_effect(*shown)), 0, []
+    matches_any, searched, paths = matcher(shown), 0, []
     for mirror in filter(syncing.is_current, mirrors.order_by("pk")[:SEARCHED_REPOSITORIES]):
         prefix = "" if level == mirror.repository else f"{mirror.repository.name}: "
         code = RepositoryCode(mirror.repository, mirror, mirror.head)
@@ -61,7 +60,7 @@ def pattern_matches(
             searched += 1
     rows = []
     for pattern in shown:
-        is_match = matcher(in_effect(pattern))
+        is_match = matcher([pattern])
         found = [prefix + path for prefix, path in paths if is_match(path)]
         rows.append(PatternMatches(pattern, len(found), found[:EXAMPLES]))
     return {"rows": rows, "searched": searched, "left_out": len(patterns) - len(shown)}

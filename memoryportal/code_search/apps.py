@@ -1,5 +1,4 @@
-from django.apps import AppConfig, apps
-from django.db.models.signals import post_migrate
+from django.apps import AppConfig
 
 
 class CodeSearchConfig(AppConfig):
@@ -22,4 +21,3 @@ class CodeSearchConfig(AppConfig):
         cascade.register(CodeIndex, lambda rows: [(rows.count(), "code index", "code indexes")])
         refs_moved.connect(tasks.on_fetch)
         policy_changed.connect(tasks.on_policy_change)
-        post_migrate.connect(tasks.create_schedule, sender=apps.get_app_config("django_q"))

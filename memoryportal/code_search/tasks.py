@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
-from django_q.models import OrmQ, Schedule
+from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from facts.mirrors.reading import LONG_WAIT, code_at
@@ -57,14 +57,6 @@ def on_fetch(repository_id: int, **signal_arguments: object) -> None:
 def on_policy_change(fields: Collection[str], **signal_arguments: object) -> None:
     if "index" in fields or "excluded_paths" in fields:
         catch_up()
-
-
-def create_schedule(**signal_arguments: object) -> None:
-    # An upgraded database has this schedule under the name of the app that once held the task.
-    Schedule.objects.filter(name__startswith="memoryportal.context.").delete()
-    name = f"{__name__}.{catch_up.__name__}"
-    timing = {"schedule_type": Schedule.MINUTES, "minutes": 1, "next_run": timezone.now()}
-    Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})
 
 
 def _next_due() -> Repository | None:

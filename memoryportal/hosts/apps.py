@@ -1,8 +1,8 @@
 from functools import partial
 from typing import Any
 
-from django.apps import AppConfig, apps
-from django.db.models.signals import post_delete, post_migrate
+from django.apps import AppConfig
+from django.db.models.signals import post_delete
 
 
 def _counted(one: str, many: str, rows: Any) -> list[tuple[int, str, str]]:
@@ -15,7 +15,6 @@ class HostsConfig(AppConfig):
     def ready(self) -> None:
         from audit import sentences
         from facts.mirrors import syncing
-        from memoryportal.hosts import tasks
         from memoryportal.hosts.actions import people
         from memoryportal.hosts.connections import mirror_credentials
         from memoryportal.hosts.models import Host, HostLink
@@ -41,7 +40,6 @@ class HostsConfig(AppConfig):
         host_roles.prepare_link = people.prepare_link
         membership_ended.connect(people.end_former_members_links)
         post_delete.connect(delete_groups, Repository, weak=False)
-        post_migrate.connect(tasks.create_schedule, sender=apps.get_app_config("django_q"))
         for label, icon, url_name, right, order in (
             ("Git host", "plug-connected", "organization-host", Right.ADMINISTER, 90),
             ("Pull requests", "checklist", "repository-pulls", Right.READ_FACTS, 17),

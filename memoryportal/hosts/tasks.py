@@ -1,7 +1,6 @@
 """What the worker runs. Arguments are ids."""
 
 from django.utils import timezone
-from django_q.models import Schedule
 from django_q.tasks import async_task
 
 from memoryportal.hosts import queueing
@@ -49,12 +48,6 @@ def handle_pull_request(pull_id: int) -> None:
             this.update(error=_handle(saved))
 
     queueing.work_on(PullRequest, pull_id, work)
-
-
-def create_schedule(**signal_arguments: object) -> None:
-    name = f"{__name__}.{sync_due_hosts.__name__}"
-    timing = {"schedule_type": Schedule.MINUTES, "minutes": 1, "next_run": timezone.now()}
-    Schedule.objects.update_or_create(name=name, defaults={"func": name, **timing})
 
 
 def _handle(saved: PullRequest) -> str:

@@ -32,4 +32,4 @@ class OperationsConfig(AppConfig):
         register("site", Item("Status", "activity", url_name="site-status", order=70))
         connection_created.connect(outages.limit_waiting)
         post_execute_in_worker.connect(tasks.withhold_error_text)
-        post_migrate.connect(tasks.create_schedule, sender=apps.get_app_config("django_q"))
+        post_migrate.connect(tasks.create_schedules, sender=apps.get_app_config("django_q"))

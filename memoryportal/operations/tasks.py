@@ -1,9 +1,10 @@
-"""The worker's heartbeat task, and the cleaning of stored task failures."""
+"""The worker's heartbeat and schedules, and the cleaning of stored task failures."""
 
 import re
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 from django_q.models import Failure, Schedule
 
@@ -19,11 +20,11 @@ def beat() -> int:
     return count
 
 
-def create_schedule(**signal_arguments: object) -> None:
-    timing = {"schedule_type": Schedule.MINUTES, "minutes": 1, "next_run": timezone.now()}
-    Schedule.objects.update_or_create(
-        name=HEARTBEAT_TASK, defaults={"func": HEARTBEAT_TASK, **timing}
-    )
+def create_schedules(**signal_arguments: object) -> None:
+    """Runs after `migrate`, which `serve` calls at every start. Each task is then due at once."""
+    for task, minutes in settings.SCHEDULED_TASKS.items():
+        timing = {"schedule_type": Schedule.MINUTES, "minutes": minutes, "next_run": timezone.now()}
+        Schedule.objects.update_or_create(name=task, defaults={"func": task, **timing})
 
 
 def withhold_error_text(task: dict[str, Any], **signal_arguments: object) -> None:

@@ -100,6 +100,18 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
+# The minutes between two runs of each recurring task.
+SCHEDULED_TASKS = {
+    "facts.actions.import_jobs.sweep_imports": 10,
+    "facts.tasks.expire": 60,
+    "facts.tasks.fetch_mirrors": 1,
+    "facts.tasks.prepare_model": 10,
+    "facts.tasks.refresh_all_states": 5,
+    "memoryportal.code_search.tasks.catch_up": 1,
+    "memoryportal.hosts.tasks.sync_due_hosts": 1,
+    "memoryportal.operations.tasks.beat": 1,
+}
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["policies.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],

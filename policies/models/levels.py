@@ -11,7 +11,6 @@ from django.urls import reverse
 
 from policies.links import absolute
 from policies.resolve import Chain, Policy
-from policies.typed_patterns import in_effect
 from policies.vocabulary import (
     DEFAULT_RETENTION_DAYS,
     MAX_RETENTION_DAYS,
@@ -124,7 +123,7 @@ class Tenant(Level):
             kinds_off=frozenset(self.kinds_off),
             surfaces_off=frozenset(self.surfaces_off),
             retention_days=retention_days,
-            excluded_paths=in_effect(*self.excluded_paths),
+            excluded_paths=tuple(self.excluded_paths),
             review=review,
         )
 
@@ -210,7 +209,7 @@ class Repository(Level):
             str(self),
             self.policy_url,
             self.memory,
-            excluded_paths=in_effect(*self.excluded_paths),
+            excluded_paths=tuple(self.excluded_paths),
             review=self.review or None,
         )
 

@@ -21,7 +21,6 @@ import importlib, pkgutil
 for name in ("memoryportal.client", "memoryportal.protocol"):
     for module in pkgutil.walk_packages(importlib.import_module(name).__path__, name + "."):
         importlib.import_module(module.name)
-import facts.citations.sieve  # an old name
 """
 
 

@@ -1,6 +1,11 @@
 """Exclusions mean what people typed, on the page and over REST, or are refused with the cause."""
 
+from importlib import import_module
+from types import SimpleNamespace
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from policies.globs import matcher
 from policies.models import Enterprise, Organization, Repository
@@ -9,6 +14,7 @@ from tests.cast import api
 from tests.policies.views.clients import signed_in, words
 from tests.routes.browsing import Html, form_on
 
+migration = import_module("policies.migrations.0003_spell_out_exclusions")
 KEYS = ["*.pem", "*.key"]
 API, PAGE = "/api/v1/orgs/acme/policy", "/orgs/acme/policy"
 SPELLINGS = [
@@ -112,6 +118,8 @@ def test_a_facts_scope_is_read_in_the_same_way(shop):
 def test_a_line_that_was_saved_unread_excludes_what_it_means(shop, model, saved):
     shop.remember()
     model.objects.update(excluded_paths=[saved, "a.md, !b.md"])
+    migration.spell_out(apps, SimpleNamespace(connection=connection))
+    assert model.objects.first().excluded_paths[:2] == [saved, "a.md, !b.md"]
     assert shop.recalled() == []
     assert "billing/money.py" in words(signed_in(shop.cast.executive).get(page_of(model)))
 

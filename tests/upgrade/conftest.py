@@ -6,18 +6,19 @@ import pytest
 
 from tests.memoryportal.client.fixtures import founder, team  # noqa: F401
 
-RELEASE = "3194340"
+# The commit of each released version of the stored formats.
+RELEASES = {"v1": "3194340", "v2": "4a865ae"}
 
 
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, tmp_path_factory):
     """Environment variables with which `python -m memoryportal` runs the released code."""
-    folder = tmp_path_factory.mktemp("release")
+    commit, folder = RELEASES[request.param], tmp_path_factory.mktemp("release")
     archive = subprocess.run(
-        ["git", "archive", RELEASE], cwd=Path(__file__).parents[2], capture_output=True
+        ["git", "archive", commit], cwd=Path(__file__).parents[2], capture_output=True
     )
     if archive.returncode:
-        pytest.skip(f"Commit {RELEASE} is not in this clone. Run `git fetch --unshallow`.")
+        pytest.skip(f"Commit {commit} is not in this clone. Run `git fetch --unshallow`.")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
     env = {"PYTHONPATH": str(folder)}
     script = "print(__import__('memoryportal').__file__)"
