@@ -1,4 +1,4 @@
-"""Walk through git-hosts.md against a real Gitea, for its pictures.
+"""Walk through reference/git-hosts.md against a real Gitea, for its pictures.
 
 python manage.py shell --settings tests.settings -c "import docs.host_screenshots as s; s.main()"
 """
