@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -32,8 +32,6 @@ class Upload:
 
     items: Sequence[object]
     commit: str = ""
-    # The same places in `commit`, where uncommitted edits to them leave the fact as true.
-    committed_items: Sequence[object] = ()
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,6 @@ class CapturedEvidence:
     evidence: tuple[Evidence, ...]
     commit: str
     source: str
-    # A second evidence set, so that the fact outlives a revert of uncommitted edits.
-    committed: "CapturedEvidence | None" = None
 
     @property
     def places(self) -> list[Citation]:
@@ -61,7 +57,7 @@ def capture_evidence(
         if captured.places != list(places):
             detail = "The evidence does not match the citations. Send one item for each, in order."
             raise Invalid(detail, code="invalid_citation", field="evidence")
-        return _with_committed(repository, captured, upload)
+        return captured
     if attested := attested_evidence(places):
         return attested
     code = code_at(repository, ref, patience=LONG_WAIT)
@@ -81,18 +77,6 @@ def attested_evidence(places: Sequence[Citation]) -> CapturedEvidence | None:
         return None
     evidence = tuple(Evidence.asserting(one.assertion) for one in places if one.assertion)
     return CapturedEvidence(evidence, "", EvidenceSet.Source.SERVER)
-
-
-def _with_committed(
-    repository: Repository, captured: CapturedEvidence, upload: Upload
-) -> CapturedEvidence:
-    if not upload.committed_items:
-        return captured
-    committed = read_upload(repository, Upload(upload.committed_items, upload.commit))
-    if [one.path for one in committed.places] != [one.path for one in captured.places]:
-        detail = "committed_evidence: send one item for each citation, from the same file."
-        raise Invalid(detail, code="invalid_citation", field="committed_evidence")
-    return replace(captured, committed=committed)
 
 
 def recapture_evidence(code: RepositoryCode, fact: Memory) -> CapturedEvidence | None:

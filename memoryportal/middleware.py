@@ -1,14 +1,17 @@
-"""Middleware for logging, security headers and address checks. None reads session or user."""
+"""Middleware for logging, security headers and first checks. None reads session or user."""
 
 import time
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils.encoding import escape_uri_path
 
 from audit.requests import Handler
+from memoryportal.operations.client_wheel import wheel_path
 from memoryportal.operations.request_log import record_request
+from memoryportal.protocol import version
+from policies.links import absolute
 
 PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
 CONTENT_POLICY = (
@@ -49,6 +52,28 @@ def check_address(get_response: Handler) -> Handler:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             raise BadRequest("The address holds a NUL character. Remove the %00.")
         return get_response(request)
+
+    return handle
+
+
+def check_client(get_response: Handler) -> Handler:
+    """Refuse the `memoryportal` client if it speaks another protocol, and tell it ours."""
+
+    def handle(request: HttpRequest) -> HttpResponseBase:
+        if request.headers.get("User-Agent") != version.USER_AGENT:
+            return get_response(request)
+        spoken = request.headers.get(version.HEADER)
+        if spoken == version.PROTOCOL:
+            response = get_response(request)
+        else:
+            refusal = version.wrong_client(absolute(wheel_path()))
+            if spoken is None:
+                # The hooks of a client without a number may hide any other code from their user.
+                # This one sends the user to `login`, which prints the detail.
+                refusal.code = "invalid_token"
+            response = JsonResponse(refusal.as_json(), status=refusal.status)
+        response[version.HEADER] = version.PROTOCOL
+        return response
 
     return handle
 

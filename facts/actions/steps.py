@@ -53,8 +53,6 @@ def attach_evidence(
     """Give a memory that was just created its vectors and its first evidence set."""
     if vectors:
         Embedding.objects.create(memory=new, model=vectors.model, vectors=vectors.data)
-    if captured and captured.committed:
-        _create_evidence_set(actor, new, captured.committed)
     if captured:
         _create_evidence_set(actor, new, captured)
 
@@ -68,8 +66,6 @@ def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
 
 def add_evidence(actor: Actor, fact: Memory, captured: CapturedEvidence) -> bool:
     """Add an evidence set, and keep the older ones for older branches. The caller saves."""
-    if captured.committed:
-        add_evidence(actor, fact, captured.committed)
     _check_citations(fact, captured)
     items = [evidence.to_json() for evidence in captured.evidence]
     known = list(fact.evidence_sets.values_list("id", "items"))

@@ -30,11 +30,10 @@ class Uses(Endpoint):
 
 
 class MemoryEvidence(Endpoint):
-    @extend_schema(parameters=[inputs.CheckerInput], responses=replies.MemoryEvidenceSerializer)
+    @extend_schema(responses=replies.MemoryEvidenceSerializer)
     def get(self, request: Request, id: int) -> Response:
         """One memory with its evidence, for a client that is about to confirm it."""
-        asked = inputs.CheckerInput.read(request.query_params)
-        return Response(operations.evidence_of(self.actor, id, **asked))
+        return Response(operations.evidence_of(self.actor, id))
 
 
 class Votes(Endpoint):

@@ -88,12 +88,6 @@ class Wording(Input):
 
 
 class FactInput(Wording, WithEvidence, Provenance):
-    committed_evidence = serializers.ListField(
-        child=serializers.DictField(),
-        max_length=20,
-        default=list,
-        help_text="Beside `evidence` of uncommitted lines: the same places in `commit`.",
-    )
     applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, default=list)
     always = serializers.BooleanField(default=False, help_text="It matters in every task.")
     batch = batch_name(help_text="The run of `learn` in whose batch it waits for an admin.")
@@ -129,13 +123,7 @@ class RemotesInput(Input):
     remotes = texts(20, 2_000, default=list, help_text="Git remotes. The first known one counts.")
 
 
-class CheckerInput(Input):
-    evidence_version = serializers.IntegerField(
-        default=1, help_text="2 if the client can check absence, presence and attested evidence."
-    )
-
-
-class CandidatesInput(QuestionInput, RemotesInput, CheckerInput):
+class CandidatesInput(QuestionInput, RemotesInput):
     citing = serializers.BooleanField(default=False, help_text="Only facts that cite `paths`.")
     opened = serializers.BooleanField(
         default=False, help_text="Only facts that cite `paths`, or apply to them."

@@ -10,7 +10,6 @@ from django.urls import reverse
 from facts import access, cited_lines, screening
 from facts.actions import doubts, learning, recall, review, store, votes
 from facts.api import inputs
-from facts.citations.evidence import ASSERTION_VERSION
 from facts.delivery.packing import Batch, Candidate
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, check_facts, place_json, stored_evidence
@@ -23,18 +22,12 @@ from policies import resolve
 from policies.access import find_repository, get_repository, repository_for_remotes
 from policies.actors import Actor
 from policies.authentication import clean_label
-from policies.errors import Conflict, NotFound
+from policies.errors import NotFound
 from policies.links import absolute
 from policies.models import Repository
 from policies.vocabulary import Kind, Right
 
 Values = Mapping[str, Any]
-CLIENT_TOO_OLD: Json = {
-    "code": "client_too_old",
-    "level": "repository",
-    "detail": "Some facts have evidence that this client cannot check. Update the client.",
-    "fix_url": "",
-}
 
 
 def recall_memories(actor: Actor, data: object) -> Json:
@@ -62,13 +55,9 @@ def candidates(actor: Actor, data: object) -> Json:
     question = replace(_question(asked), **narrowed)
     found = recall.candidates(actor=actor, repository=repository, question=question)
     batch = next(found.batches(asked["offset"]), Batch([]))
-    sent = list(batch.candidates)
-    if asked["evidence_version"] < ASSERTION_VERSION:
-        sent = [_without_assertions(one) for one in sent if not one.has_assertion]
-        notices += [CLIENT_TOO_OLD] * (len(sent) < len(batch.candidates))
     return {
         **_checkable(repository),
-        "candidates": [candidate.as_json() for candidate in sent],
+        "candidates": [candidate.as_json() for candidate in batch.candidates],
         "remaining": batch.remaining,
         "next_offset": len(found.ranked.ids) - batch.remaining if batch.remaining else None,
         "preferences": found.preferences,
@@ -78,11 +67,6 @@ def candidates(actor: Actor, data: object) -> Json:
         "notices": notices + found.notices,
         **({"overview": found.overview()} if asked["overview"] else {}),
     }
-
-
-def _without_assertions(candidate: Candidate) -> Candidate:
-    checkable = [one for one in candidate.predecessors if not one.has_assertion]
-    return replace(candidate, predecessors=checkable)
 
 
 def note_use(actor: Actor, data: object) -> Json:
@@ -95,14 +79,11 @@ def note_use(actor: Actor, data: object) -> Json:
     return {"count": count}
 
 
-def evidence_of(actor: Actor, id: int, evidence_version: int = 1) -> Json:
+def evidence_of(actor: Actor, id: int) -> Json:
     memory = access.get_memory(actor, id)
     is_excluded = memory.repository and access.cites_excluded(memory.repository, memory.paths)
     evidence_sets = [] if is_excluded else stored_evidence([id])[id]
-    candidate = Candidate(memory_json(memory), evidence_sets)
-    if candidate.has_assertion and evidence_version < ASSERTION_VERSION:
-        raise Conflict(CLIENT_TOO_OLD["detail"], code=CLIENT_TOO_OLD["code"])
-    return candidate.as_json() | _checkable(memory.repository)
+    return Candidate(memory_json(memory), evidence_sets).as_json() | _checkable(memory.repository)
 
 
 def store_fact(actor: Actor, repo: str, data: object) -> Json:
@@ -202,8 +183,7 @@ def _draft(asked: Values) -> Draft:
 
 
 def _upload(asked: Values) -> Upload | None:
-    committed = asked.get("committed_evidence", ())
-    return Upload(asked["evidence"], asked["commit"], committed) if "evidence" in asked else None
+    return Upload(asked["evidence"], asked["commit"]) if "evidence" in asked else None
 
 
 def _settlement(asked: Values) -> store.Settlement:
@@ -254,7 +234,7 @@ def _explanation(stored: store.Stored, draft: Draft) -> Iterable[str]:
         yield cited_lines.MISMATCH_WARNING
     for hold in memory.holds:
         if hold == Hold.SIMILAR and not ids and len(memory.holds) > 1:
-            # Its neighbours wait for an admin too, so the agent has nothing to settle.
+            # Its neighbours wait for an admin too, so the agent has nothing to decide.
             continue
         if hold == Hold.SIMILAR:
             yield (

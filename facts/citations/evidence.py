@@ -22,7 +22,7 @@ from facts.citations.source import NEAR_LINES, SCOPES, Context, Hashes, Sketch, 
 from facts.citations.strings import UNKNOWN_STATE
 
 VERSION = 1
-# The version of an assertion's evidence. A client says whether it can check that.
+# The version of an assertion's evidence.
 ASSERTION_VERSION = 2
 MAX_CHARACTERS = 40_000
 MAX_TWINS = 16

@@ -99,8 +99,6 @@ class Citation:
 
     def to_json(self) -> dict[str, Any]:
         place = {"path": self.path, "start": self.start, "end": self.end}
-        # Older clients print the `text` of a citation that has no path.
-        place |= {"text": str(self)} if self.is_attested else {}
         return place | self.assertion.to_json() if self.assertion else place
 
     @property

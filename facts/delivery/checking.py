@@ -57,16 +57,11 @@ class StoredEvidence:
 
     def as_json(self) -> Json:
         origin = {"id": self.id, "commit": self.commit, "stored_at": self.stored_at}
-        if self.is_quotable:
-            return origin | {"items": self.items}
-        # An older client would quote whatever it finds under `items`.
-        return origin | {"items": [], "unquotable_items": self.items}
+        return origin | {"items": self.items, "quotable": self.is_quotable}
 
     @classmethod
     def from_json(cls, sent: Json) -> "StoredEvidence":
-        hidden = sent.get("unquotable_items")
-        origin = (sent.get("commit", ""), sent.get("stored_at", 0))
-        return cls(sent["id"], hidden or sent["items"], *origin, is_quotable=not hidden)
+        return cls(sent["id"], sent["items"], sent["commit"], sent["stored_at"], sent["quotable"])
 
 
 @dataclass(frozen=True)
@@ -223,8 +218,10 @@ def citation_json(location: Location, is_quotable: bool = True) -> Json:
         place["within"] = assertion.path
     citation = location.citation.to_json() | place | {"evidence": location.state.value}
     if assertion and not is_quotable:
+        words = {"glob", "within", "text", "attested"}
         # The path of a match is the repository's own, and not the uploader's words.
-        words = {"glob", "within", "text", "attested", *["path"] * (not location.start)}
+        if not location.start:
+            words.add("path")
         citation |= dict.fromkeys(words.intersection(citation), UNQUOTED)
     return citation
 

@@ -29,7 +29,7 @@ def is_ahead(
 ) -> bool:
     """Whether a correction's code is absent, or differs only where the replaced fact still holds.
 
-    It looks edited or gone, but settling it here would undo the correction for every branch.
+    It looks edited or gone, but judging it here would undo the correction for every branch.
     """
     (earlier,) = checker.findings([predecessors])
     edited = (one for one in own.locations if one.state == State.changed)
@@ -38,27 +38,6 @@ def is_ahead(
         and all(any(_overlap(one, other) for other in earlier.locations) for one in edited)
         and _predates(earlier, evidence_sets, checker)
     )
-
-
-def unsafe_for_older_clients(
-    evidence_sets: Sequence[StoredEvidence], corrections: Sequence[StoredEvidence]
-) -> list[StoredEvidence]:
-    """The sets of a replaced fact that may verify in a tree which has the correction.
-
-    An older client serves a replaced fact wherever it is verified and no successor is. Sent as a
-    successor's too, these sets make it withhold the fact. The safe ones cite the very place
-    where the correction saw other text.
-    """
-    seen = [item for one in corrections for item in one.items if item["start"]]
-    return [
-        one
-        for one in evidence_sets
-        if not any(
-            (old["path"], old.get("context")) == (new["path"], new.get("context"))
-            and Evidence.from_json(old).digest != Evidence.from_json(new).digest
-            for old, new in product(one.items, seen)
-        )
-    ]
 
 
 def _predates(replaced: Finding, corrections: Sequence[StoredEvidence], checker: Checker) -> bool:

@@ -150,7 +150,8 @@ def _capped(lines: list[str]) -> list[str]:
         shares = {at: len(found & words) / (len(found) + 1) for at, found in own.items()}
         for at in sorted(shares, key=shares.__getitem__, reverse=True):
             room -= len(lines[at]) + 1
-            shown.update([at] * (room >= 0))
+            if room >= 0:
+                shown.add(at)
         if hidden := len(own.keys() - shown):
             notes.append(f"{sign} {CUT} and {hidden} more")
     return [lines[at] for at in sorted(shown)] + notes

@@ -24,23 +24,11 @@ class Candidate:
     # The evidence of the facts that it replaced.
     predecessors: Sequence[StoredEvidence] = ()
 
-    @property
-    def has_assertion(self) -> bool:
-        """Whether judging it takes evidence that the first release's client cannot check."""
-        cited = self.memory["citations"]
-        sets = (*self.evidence_sets, *self.successors)
-        return any(one.has_assertion for one in sets) or any(
-            "exists" in one or "attested" in one for one in cited
-        )
-
     def as_json(self) -> Json:
-        successors = list(self.successors)
-        if self.memory["status"] == "replaced":
-            successors += corrections.unsafe_for_older_clients(self.evidence_sets, successors)
         return {
             "memory": self.memory,
             "evidence_sets": [evidence_set.as_json() for evidence_set in self.evidence_sets],
-            "successor_sets": [evidence_set.as_json() for evidence_set in successors],
+            "successor_sets": [evidence_set.as_json() for evidence_set in self.successors],
             "predecessor_sets": [evidence_set.as_json() for evidence_set in self.predecessors],
             "score": self.score,
         }
@@ -51,8 +39,6 @@ class Candidate:
             [StoredEvidence.from_json(one) for one in sent[name]]
             for name in ("evidence_sets", "successor_sets", "predecessor_sets")
         )
-        own = {one.id for one in evidence_sets}
-        successors = [one for one in successors if one.id not in own]
         return cls(sent["memory"], evidence_sets, successors, sent["score"], predecessors)
 
 

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from facts.citations import Citation
-from facts.delivery.diff import DIFF_LENGTH, diff
 from facts.types import Json
 
 TAG = "memory-portal"
@@ -16,7 +15,6 @@ ATTESTED_HEADING = "Attested by a person and approved by an admin (no code shows
 PREFERENCES_HEADING = "The user's preferences:"
 SHOWN_PLACES = 6
 SHOWN_DISPUTE = 200
-SHOWN_CODE = DIFF_LENGTH
 
 _TAG_START = re.compile(rf"[<＜﹤](?=\s*(?:[/／]|{TAG}))", re.IGNORECASE)
 # Joiners stay: emoji and Persian need them, and alone they spell nothing.
@@ -75,25 +73,19 @@ def recheck_lines(memory: Json) -> list[str]:
     """A changed fact with its edits, for an agent that may confirm or correct it."""
     lines = [line(memory)]
     for citation in memory["citations"]:
-        if edit := edit_of(citation):
+        if edit := citation.get("diff"):
             # With one citation, the fact's own line has just named the place.
-            lines += [f"  {inert(place(citation))}:"] * (len(memory["citations"]) > 1)
+            if len(memory["citations"]) > 1:
+                lines.append(f"  {inert(place(citation))}:")
             lines += [f"    {inert(one)}" for one in edit.split("\n")]
     return lines
-
-
-def edit_of(citation: Json) -> str:
-    """A changed citation's diff. An older server sends only the two texts."""
-    if "diff" not in citation and "before" in citation:
-        return diff(citation["before"], citation["after"], citation["path"])
-    return str(citation.get("diff", ""))
 
 
 def recheck_hint(memories: Sequence[Json]) -> str:
     """Points to withheld facts without saying what they say, since they are not to be applied."""
     ids: dict[str, list[str]] = {}
     for memory in memories[:10]:
-        cause = "is gone" if memory.get("evidence") == "missing" else "changed"
+        cause = "is gone" if memory["evidence"] == "missing" else "changed"
         ids.setdefault(cause, []).append(str(memory["id"]))
     hints = [f"Withheld as their cited code {why}: facts {', '.join(ids[why])}." for why in ids]
     return " ".join([*hints, "recall_memories takes these ids."]) if hints else ""

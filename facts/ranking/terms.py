@@ -64,11 +64,6 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def unspaced_share(text: str) -> float:
-    """How much of the text, from 0 to 1, is in scripts such as Japanese and Chinese."""
-    return sum(map(len, _RUN.findall(text))) / max(len(text), 1)
-
-
 def non_latin_share(text: str) -> float:
     """How many of the text's letters, from 0 to 1, are in other scripts than Latin."""
     letters = "".join(filter(str.isalpha, text))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from facts.delivery.text import dispute, edit_of, inert, place
+from facts.delivery.text import dispute, inert, place
 from facts.types import Json
 from memoryportal.client.terminal import one_line
 from memoryportal.client.workspace import surrounding_session
@@ -23,13 +23,14 @@ def memory_lines(memory: Json) -> Iterator[str]:
 
 
 def _lines(memory: Json) -> Iterator[str]:
-    labels = [memory["status"]] * (memory["status"] != "active")
-    labels += ["inferred"] * memory.get("inferred", False)
+    labels = [] if memory["status"] == "active" else [memory["status"]]
+    if memory.get("inferred"):
+        labels.append("inferred")
     suffix = f" ({', '.join(labels)})" if labels else ""
     suffix += dispute(memory)
     yield "  " + one_line(f"[{memory['id']}] {memory['subject']}: {memory['fact']}{suffix}")
     for citation in memory["citations"]:
         yield f"      {one_line(citation['text'] if citation['path'] is None else place(citation))}"
-        yield from (f"        {line}" for line in edit_of(citation).splitlines())
+        yield from (f"        {line}" for line in citation.get("diff", "").splitlines())
     if memory.get("applies_to"):
         yield f"      only for {', '.join(memory['applies_to'])}"

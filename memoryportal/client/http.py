@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from facts.types import Json
 from memoryportal.client.credentials import Login
+from memoryportal.protocol import version
 from memoryportal.protocol.agent_config import CA_VARIABLES
 from policies import errors
 from policies.errors import Refusal, Unavailable
@@ -41,7 +42,8 @@ class Connection:
         self.agent, self.session = agent, session
         headers = {
             "Accept": "application/json",
-            "User-Agent": "memoryportal",
+            "User-Agent": version.USER_AGENT,
+            version.HEADER: version.PROTOCOL,
             "Authorization": login.token and f"Bearer {login.token}",
             "X-Memory-Agent": _label(agent),
             "X-Memory-Session": _label(session),
@@ -86,6 +88,10 @@ class Connection:
             with self._opener.open(asked, timeout=self.timeout) as response:
                 if response.status >= 300:
                     raise self._refusal(response)
+                # A portal that is too old to check the number answers without one.
+                is_json = "json" in response.getheader("Content-Type", "")
+                if is_json and response.getheader(version.HEADER) != version.PROTOCOL:
+                    raise version.wrong_client(self.client_url())
                 yield response
         except (OSError, HTTPException) as error:
             raise self._unreachable(getattr(error, "reason", error)) from error

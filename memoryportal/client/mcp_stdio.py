@@ -45,9 +45,9 @@ def _recall(workspace: Workspace, arguments: Json) -> Json:
         return recall.recall(workspace, question)
     reply = recall.recall(workspace, question, () if "ids" in arguments else state.delivered)
     state = SessionState(session)
-    told = (*reply["facts"], *reply.get("attested", ()), *reply["preferences"])
+    told = (*reply["facts"], *reply["attested"], *reply["preferences"])
     state.mark_delivered([one["id"] for one in told])
-    state.mark_flagged([one["id"] for one in (*reply["recheck"], *reply.get("missing", ()))])
+    state.mark_flagged([one["id"] for one in (*reply["recheck"], *reply["missing"])])
     state.close()
     return reply
 

@@ -128,7 +128,8 @@ def _usual_places(checkout: Checkout) -> Iterator[Path]:
         ):
             path = Path(os.path.normpath(root / written.replace("${workspaceFolder}", ".")))
             # A repository's configuration does not choose what is read outside it.
-            yield from [path] * path.is_relative_to(root)
+            if path.is_relative_to(root):
+                yield path
 
 
 def _read(file: Path, source: str, is_named: bool) -> list[Note]:
@@ -157,7 +158,8 @@ def _graph(file: Path, content: str) -> list[str]:
             else:
                 found.append(f"{item['from']} {item['relationType']} {item['to']}")
         except (ValueError, LookupError, TypeError, RecursionError):
-            unread += [str(number)] * bool(line.strip())
+            if line.strip():
+                unread.append(str(number))
     if found and unread:
         warn(f"{file}: skipped lines that are no entity or relation: {', '.join(unread[:10])}.")
     return found

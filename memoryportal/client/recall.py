@@ -6,7 +6,6 @@ from functools import cached_property
 
 from facts import limits
 from facts.citations import WorkingTree
-from facts.citations.evidence import ASSERTION_VERSION
 from facts.citations.locating import DELIVERED
 from facts.delivery.checking import DOUBTFUL, Checker
 from facts.delivery.packing import Batch, Candidate, Packed, check, check_and_pack
@@ -32,7 +31,7 @@ class RemoteRecall:
         self, workspace: Workspace, question: Json, redact: Callable[[str], str] = str
     ) -> None:
         self._workspace, self._redact = workspace, redact
-        self._question = question | workspace.identity | {"evidence_version": ASSERTION_VERSION}
+        self._question = question | workspace.identity
         self._seen: dict[int, Candidate] = {}
         self.reply = workspace.portal.post("/recall/candidates", self._question)
 
@@ -112,8 +111,11 @@ def recall(workspace: Workspace, question: Json, known: Collection[int] = ()) ->
     preferences = [one for one in remote.reply["preferences"] if one["id"] not in known]
     packed = remote.pack(_without_known(remote, known, spared), preferences)
     remote.note_use(packed.delivered_ids)
-    notices = remote.reply["notices"] + [NO_REMOTE] * (workspace.identity.get("remotes") == [])
-    notices += [packed.unchecked_notice()] if packed.unchecked else []
+    notices = remote.reply["notices"]
+    if workspace.identity.get("remotes") == []:
+        notices.append(NO_REMOTE)
+    if packed.unchecked:
+        notices.append(packed.unchecked_notice())
     commit = remote.tree and remote.tree.commit
     reply = packed.as_json(remote.reply["ranking"], notices) | {"commit": commit}
     return reply | {"known": spared} if spared else reply

@@ -14,13 +14,11 @@ from facts.citations import (
     capture,
     parse_citations,
 )
-from facts.citations.evidence import ASSERTION_VERSION
 from facts.citations.locating import DELIVERED
 from facts.delivery.checking import Checker
 from facts.delivery.packing import Candidate
 from facts.secrets import find_secret
 from facts.types import Json
-from memoryportal.client.committed_evidence import committed_evidence
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol.voting import vote_on_each
 from policies.errors import Invalid
@@ -30,27 +28,19 @@ from policies.globs import matcher
 def store_fact(workspace: Workspace, fields: Json) -> Json:
     """Store a fact with evidence from the working tree or, outside a checkout, from the mirror."""
     with _refusing_bad_citations():
-        named = parse_citations(fields.get("citations"), local=True)
-    workspace = workspace.following(
-        one.path for one in named if isinstance(one, Citation) and not one.assertion
-    )
+        cited = parse_citations(fields.get("citations"), local=True)
+    local = [one for one in cited if isinstance(one, Citation)]
+    workspace = workspace.following(one.path for one in local if not one.assertion)
     repository = workspace.repository
     if workspace.checkout:
         is_excluded = matcher(repository["excluded_paths"])
         tree = WorkingTree(workspace.checkout.root, is_excluded)
         with _refusing_bad_citations():
-            cited = parse_citations(fields.get("citations"), local=True)
-            local = [one for one in cited if isinstance(one, Citation)]
             places = list(dict.fromkeys(tree.relative(one, workspace.cwd) for one in local))
         quotes = [str(one) for one in cited if not isinstance(one, Citation)]
         # An excluded file is not read. The portal refuses its path, and names who excluded it.
         is_readable = not any(is_excluded(place.path) for place in places)
-        evidence = _captured(tree, places if is_readable else [])
-        wording = f"{fields.get('fact')} {fields.get('reason') or ''}"
-        committed = committed_evidence(tree, is_excluded, evidence, wording)
-        upload = _evidence_fields(tree, evidence)
-        if committed and not any(find_secret("\n".join(item.lines)) for item in committed):
-            upload["committed_evidence"] = [item.to_json() for item in committed]
+        upload = _evidence_fields(tree, _captured(tree, places if is_readable else []))
         if globs := fields.get("applies_to"):
             # Models give absolute paths, which as globs would match nothing.
             root = f"{tree.root.as_posix()}/"
@@ -72,7 +62,7 @@ def _vote(workspace: Workspace, fields: Json) -> Json:
     route = f"/memories/{fields['id']}"
     ballot = {name: fields.get(name) for name in ("direction", "reason")}
     if fields["direction"] == "upvote" and workspace.checkout:
-        stored = workspace.portal.get(f"{route}/evidence", evidence_version=ASSERTION_VERSION)
+        stored = workspace.portal.get(f"{route}/evidence")
         # Another repository's fact must not be confirmed with this one's code.
         if stored["repo"] and stored["repo"] == workspace.repo_if_known:
             tree = WorkingTree(workspace.checkout.root, matcher(stored["excluded_paths"]))

@@ -84,7 +84,7 @@ def render_recall(reply: Json) -> str:
     }
     withheld = []
     for kind, heading in headings.items():
-        edits = [line for memory in reply.get(kind, ()) for line in text.recheck_lines(memory)]
+        edits = [line for memory in reply[kind] for line in text.recheck_lines(memory)]
         withheld += text.section(heading, edits)
     parts = [reply["text"], text.block(withheld)]
     parts += [text.inert(f"{one['detail']} {one['fix_url']}") for one in reply["notices"]]
@@ -99,7 +99,7 @@ def render_recall(reply: Json) -> str:
 
 def render_store(reply: Json) -> str:
     lines = [text.line(memory) for memory in reply["similar"]]
-    for cited in reply.get("cited", ()):
+    for cited in reply["cited"]:
         lines.append(f"You cited {text.inert(text.place(cited))}:")
         lines += [f"  {text.inert(line)}" for line in cited["lines"]]
     return f"{text.inert(reply['detail'])}\n{text.block(lines)}".strip()
@@ -111,7 +111,7 @@ def render_review(reply: Json) -> str:
     for found in reply["findings"]:
         lines.append(text.line(found["memory"]))
         lines.append(f"  {found['type']}: {text.inert(review.sentence(found))}")
-    for stale in reply.get("stale_instructions", ()):
+    for stale in reply["stale_instructions"]:
         where = f"{stale['path']}:{stale['line']}"
         lines.append(text.inert(f"- stale_instruction: {where}: {stale['detail']}"))
     return text.block(lines) or "The change touches no code that a fact cites."

@@ -28,6 +28,7 @@ MIDDLEWARE = [
     "memoryportal.middleware.protect_responses",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "memoryportal.middleware.check_address",
+    "memoryportal.middleware.check_client",
     "policies.views.submit_once.submit_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -39,7 +39,7 @@ def run(options: Namespace) -> CommandResult:
 
 def _lines(reply: Json) -> Iterator[str]:
     for kind, heading in HEADINGS.items():
-        if reply.get(kind):
+        if reply[kind]:
             yield heading
             yield from (line for memory in reply[kind] for line in memory_lines(memory))
     if reply["omitted"]:

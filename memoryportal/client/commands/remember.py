@@ -55,10 +55,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--always", action="store_true", help="it matters in every task")
     parser.add_argument("--user", action="store_true", help="store a preference of your own")
-    settlement = parser.add_mutually_exclusive_group()
-    settlement.add_argument("--same-as", type=int, metavar="ID", help="it says what ID says")
-    settlement.add_argument("--replaces", type=int, metavar="ID", help="it corrects ID")
-    settlement.add_argument("--distinct", action="store_true", help="it differs from similar ones")
+    relation = parser.add_mutually_exclusive_group()
+    relation.add_argument("--same-as", type=int, metavar="ID", help="it says what ID says")
+    relation.add_argument("--replaces", type=int, metavar="ID", help="it corrects ID")
+    relation.add_argument("--distinct", action="store_true", help="it differs from similar ones")
 
 
 def run(options: Namespace) -> CommandResult:
@@ -95,6 +95,6 @@ def _assertions(options: Namespace) -> list[Json]:
 
 
 def _cited_lines(reply: Json) -> Iterator[str]:
-    for cited in reply.get("cited", ()):
+    for cited in reply["cited"]:
         yield f"Cited {place(cited)}:"
         yield from (f"  {line}" for line in cited["lines"])

@@ -20,4 +20,6 @@ def run(options: Namespace) -> CommandResult:
     reply = vote(Workspace.here(options.repo), fields)
     results = reply.get("results", [reply])
     is_partial = any(result.get("outcome") == "refused" for result in results)
-    return CommandResult(reply, [result["detail"] for result in results], FAILED * is_partial)
+    return CommandResult(
+        reply, [result["detail"] for result in results], FAILED if is_partial else 0
+    )

@@ -19,8 +19,10 @@ _LINES = {
     "unreachable": f"cannot be reached, {_NO_MEMORY}. {_SEE_STATUS}",
     "timeout": f"did not answer in time, so this agent may lack memory. {_SEE_STATUS}",
     "slow": f"could not check its facts in time, so this agent may lack some. {_SEE_STATUS}",
+    "wrong_client": "gives this agent no memory. {detail}",
     "unknown_remote": f"does not know this repository, so this agent gets no facts. {_SEE_STATUS}",
 }
+_OTHER_LINE = f"failed ({{code}}), {_NO_MEMORY}. {_SEE_STATUS}"
 
 
 def note_refusal(call: HookCall, refusal: Refusal) -> None:
@@ -41,11 +43,11 @@ def line_for_person(call: HookCall) -> str:
     """Empty if all is well, or if this session has been told of the same kind of problem."""
     # Without a session's id, nothing records that it was said.
     if call.event.session or call.event.name == "session-start":
-        for code in list(call.problems):
+        for code, detail in list(call.problems.items()):
             kind = "repository" if code == "unknown_remote" else "portal"
             if call.session_state.is_news(f"problem:{kind}"):
-                line = _LINES.get(code, f"failed ({code}), {_NO_MEMORY}. {_SEE_STATUS}")
-                return f"Memory Portal {line}"
+                line = _LINES.get(code, _OTHER_LINE)
+                return f"Memory Portal {line.format(code=code, detail=detail)}"
     return ""
 
 

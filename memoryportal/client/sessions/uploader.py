@@ -34,7 +34,7 @@ def upload(job: Json) -> list[str]:
 
 
 def _is_upload_on(portal: Connection) -> bool:
-    return portal.get("/user/policy").get("upload_sessions") is True
+    return bool(portal.get("/user/policy")["upload_sessions"])
 
 
 def _upload_files(workspace: Workspace, id: str, wait_past: int | None) -> list[str]:

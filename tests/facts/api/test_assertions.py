@@ -82,7 +82,7 @@ def test_a_word_cannot_be_slipped_under_a_cited_fact(shop):
     assert shop.recalled() == [other] != [id]
 
 
-def test_a_released_client_is_not_sent_what_it_cannot_check(shop):
+def test_an_absence_is_a_candidate_for_every_file_in_its_scope(shop):
     plain = shop.remember(fact="Tests run with make.", citations=["Makefile:2"])
     old = shop.remember()
     new = shop.store(fact="No floats.", citations=[NO_FLOAT], replaces=old)["memory"]["id"]
@@ -91,9 +91,8 @@ def test_a_released_client_is_not_sent_what_it_cannot_check(shop):
         reply = succeeded(shop.client().post(CANDIDATES, {"repo": "acme/shop", **fields}))
         return {one["memory"]["id"] for one in reply["candidates"]}
 
-    assert (sent(), sent(evidence_version=2)) == ({plain}, {plain, old, new})
-    assert sent(evidence_version=2, paths=["billing/deep/new.py"], citing=True) == {new}
-    assert refusal(shop.client().get(f"/api/v1/memories/{new}/evidence"))[1] == "client_too_old"
+    assert sent() == {plain, old, new}
+    assert sent(paths=["billing/deep/new.py"], citing=True) == {new}
 
 
 def test_export_and_import(shop):
