@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from facts.citations import GitTree
-from facts.citations.git import run
+from facts.git import Git
 from facts.instructions.files import as_text, find_instructions
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
@@ -15,7 +15,7 @@ from facts.instructions.stale import find_stale
 
 def main() -> None:
     for clone in map(Path, sys.argv[1:]):
-        head = run(clone, None, "rev-parse", "HEAD").strip()
+        head = Git(clone).run("rev-parse", "HEAD").strip()
         with GitTree(clone, head) as tree:
             found = find_stale(tree, Removals(clone, None, head))
             print(f"{clone} at {head[:8]}: {len(found)} in {len(find_instructions(tree))} files")

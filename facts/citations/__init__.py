@@ -8,7 +8,7 @@ Agent hooks import this package, so importing it loads the standard library only
 
 from facts.citations.capturing import capture
 from facts.citations.evidence import Evidence
-from facts.citations.git import Blob, UnreadableTree
+from facts.citations.git import Blob
 from facts.citations.locating import Location, State, locate, overall, text_at
 from facts.citations.parsing import (
     Assertion,
@@ -20,6 +20,10 @@ from facts.citations.parsing import (
 )
 from facts.citations.reviewing import Review, review, review_all
 from facts.citations.trees import GitTree, Tree, WorkingTree
+from facts.git import GitError
+
+# Git could not read a tree, which says nothing about the evidence in it.
+UnreadableTree = GitError
 
 __all__ = [
     "Assertion",

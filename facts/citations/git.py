@@ -1,25 +1,21 @@
-"""Run git to list, search and read a tree's files, and cache what it answers."""
+"""List, search and read a tree's files through git, and cache what it answers."""
 
-import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock, Timer
 from typing import Generic, NamedTuple, TypeVar
 
-from facts.citations.programs import program_path
+from facts.git import SECONDS, Git, GitError, GitStream
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
-# Options that keep a user's git settings from changing what `git log` prints.
-PLAIN_LOG = ("--no-color", "--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-follow")
 # Few enough ids to fit the smallest pipe, so that asking never blocks while git is answering.
 _BATCH = 60 if sys.platform == "win32" else 240
 _PIPE_BYTES = 1024 * 1024
 _BATCH_BYTES = _PIPE_BYTES * 3 // 4
-_SECONDS = 60
 _KEPT_COMMITS = 64
 _KEPT_PATHS = 100_000  # about 25 MB
 _KEPT_BYTES = 16 * 1024 * 1024
@@ -29,50 +25,24 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class UnreadableTree(OSError):
-    """Git could not read the tree, which says nothing about the evidence in it."""
-
-
 class Blob(NamedTuple):
     id: str
     size: int
 
 
-def run(folder: Path, env: Mapping[str, str] | None, *args: str, feed: bytes = b"") -> str:
-    with _starting_git():
-        command = [program_path("git", env), *args]
-        done = subprocess.run(
-            command, cwd=folder, env=env, input=feed, capture_output=True, timeout=_SECONDS
-        )
-    found_nothing = args[0] == "grep" and done.returncode == 1 and not done.stderr
-    if done.returncode and not found_nothing:
-        raise UnreadableTree(f"git {args[0]} failed. Check that the repository has the commit.")
-    return done.stdout.decode(errors="replace")
+def grep(git: Git, words: Iterable[bytes], *where: str) -> list[str]:
+    """The files that contain any of the words. `where` may be `--cached` or a commit.
 
-
-def grep(
-    folder: Path,
-    env: Mapping[str, str] | None,
-    words: Iterable[bytes],
-    *commit: str,
-    cached: bool = False,
-) -> list[str]:
-    """The files that contain any of the words, at a commit, in the index or in the checkout."""
+    For a commit, git puts `<commit>:` before each path.
+    """
     options = ("-lzF", "--full-name", "--no-color", "--no-recurse-submodules", "-f", "-")
-    names = run(
-        folder, env, "grep", *options, *["--cached"] * cached, *commit, "--", feed=b"\n".join(words)
-    )
-    return [name.partition(":")[2] if commit else name for name in names.split("\0")[:-1]]
-
-
-@contextmanager
-def _starting_git() -> Iterator[None]:
     try:
-        yield
-    except OSError as error:
-        raise UnreadableTree(f"git could not be run: {error.strerror}.") from error
-    except subprocess.TimeoutExpired:
-        raise UnreadableTree(f"git did not answer within {_SECONDS} seconds.") from None
+        return git.run("grep", *options, *where, "--", feed=b"\n".join(words)).split("\0")[:-1]
+    except GitError as error:
+        # Status 1 means no match, but git also gives it when it could not read a file.
+        if error.status == 1 and "error:" not in error.stderr:
+            return []
+        raise
 
 
 class _SharedCache(Generic[K, V]):
@@ -103,11 +73,11 @@ class _SharedCache(Generic[K, V]):
 class _Listings(_SharedCache[tuple[Path, str], Mapping[str, str]]):
     """The file lists of recently read commits. A commit never changes, so none goes stale."""
 
-    def of(self, folder: Path, env: Mapping[str, str] | None, commit: str) -> Mapping[str, str]:
+    def of(self, git: Git, commit: str) -> Mapping[str, str]:
         """Each path with its mode, type, id and size."""
-        key = (folder.absolute(), commit)
+        key = (git.folder.absolute(), commit)
         if (entries := self.get(key)) is None:
-            listing = run(folder, env, "ls-tree", "-rlz", "--full-tree", commit)
+            listing = git.run("ls-tree", "-rlz", "--full-tree", commit)
             rows = (record.partition("\t") for record in listing.split("\0")[:-1])
             entries = {path: entry for entry, _, path in rows}
             if " BAD\t" not in listing:  # BAD marks a missing file, which the next fetch may bring
@@ -151,30 +121,18 @@ class BlobReader:
     Reads may be nested or abandoned: each batch is collected before the next is asked for.
     """
 
-    def __init__(self, folder: Path, env: Mapping[str, str] | None) -> None:
-        with _starting_git():
-            self._process = subprocess.Popen(
-                [program_path("git", env), "cat-file", "--batch"],
-                bufsize=_PIPE_BYTES,
-                cwd=folder,
-                env=env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        assert self._process.stdin and self._process.stdout
-        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+    def __init__(self, git: Git) -> None:
+        self._git = GitStream(git, "cat-file", "--batch", buffer=_PIPE_BYTES)
         self._unanswered = _Batch([], [])
         if sys.platform == "linux":
             import fcntl
 
             # Through a small pipe the two processes spend more time waking each other than working.
             with suppress(PermissionError):
-                fcntl.fcntl(self._stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+                fcntl.fcntl(self._git.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self._process.kill()
+        self._git.close()
 
     def read(self, wanted: Iterable[tuple[str, Blob]]) -> Iterator[tuple[str, bytes]]:
         previous = _Batch([], [])
@@ -189,14 +147,14 @@ class BlobReader:
     def _ask(self, batch: _Batch) -> None:
         self._unanswered = batch
         with suppress(BrokenPipeError):
-            self._stdin.write("".join(f"{blob.id}\n" for _, blob in batch.wanted).encode())
-            self._stdin.flush()
+            self._git.stdin.write("".join(f"{blob.id}\n" for _, blob in batch.wanted).encode())
+            self._git.stdin.flush()
 
     def _collect(self) -> None:
         wanted, answers = self._unanswered
         self._unanswered = _Batch([], [])
         if wanted:
-            timer = Timer(_SECONDS, self._process.kill)
+            timer = Timer(SECONDS, self._git.kill)
             timer.daemon = True
             timer.start()
             try:
@@ -208,9 +166,10 @@ class BlobReader:
         self, wanted: list[tuple[str, Blob]], answers: list[tuple[str, bytes]]
     ) -> None:
         for path, blob in wanted:
-            is_blob = self._stdout.readline().startswith(f"{blob.id} blob".encode())
-            data = self._stdout.read(blob.size) if is_blob else b""
-            if not is_blob or self._stdout.read(1) != b"\n":
-                self._process.kill()
-                raise UnreadableTree("git could not read a file. Fetch the repository again.")
+            is_blob = self._git.stdout.readline().startswith(f"{blob.id} blob".encode())
+            data = self._git.stdout.read(blob.size) if is_blob else b""
+            if not is_blob or self._git.stdout.read(1) != b"\n":
+                self._git.kill()
+                cause = self._git.stderr or "it is missing"
+                raise GitError(f"git could not read a file: {cause}. Fetch the repository again.")
             answers.append((path, data))

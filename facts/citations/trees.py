@@ -5,23 +5,14 @@ import re
 import stat
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
-from facts.citations.git import (
-    LFS_POINTER,
-    Blob,
-    BlobReader,
-    UnreadableTree,
-    contents,
-    grep,
-    listings,
-    run,
-)
+from facts.citations.git import LFS_POINTER, Blob, BlobReader, contents, grep, listings
 from facts.citations.git import MAX_FILE_BYTES as MAX_FILE_BYTES
-from facts.citations.history import has_commits_since, literal
 from facts.citations.objects import ObjectStore
 from facts.citations.parsing import (
     Citation,
@@ -30,8 +21,10 @@ from facts.citations.parsing import (
     LargeFile,
     tree_path,
 )
+from facts.git import Git, GitError
 
 _FEW_FILES = 500
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REFUSALS = {
     "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
     "module": "belongs to a submodule. Store the fact in that submodule's own repository.",
@@ -96,6 +89,24 @@ def _refusal(path: str, cause: str, excluded: Callable[[str], bool]) -> InvalidC
     return (LargeFile if cause == "large" else InvalidCitation)(f"{path} {_REFUSALS[cause]}")
 
 
+def _has_commits_since(git: Git, head: str, paths: Collection[str], commit: str, time: int) -> bool:
+    """Whether `head` has a commit that touches one of the paths, and that `commit` lacks.
+
+    Where this repository does not know `commit`, those made from `time` (Unix) on count instead.
+    """
+    # `--missing` keeps a partial clone from asking its remote for an unknown commit.
+    command = ("rev-list", "--max-count=1", "--full-history", "--missing=allow-any", head)
+    if _COMMIT_ID.fullmatch(commit):
+        # If git failed for another reason than the unknown commit, it fails again below.
+        with suppress(GitError):
+            return bool(git.run(*command, f"^{commit}", "--", *_literal(paths)))
+    return bool(git.run(*command, f"--max-age={time:d}", "--", *_literal(paths)))
+
+
+def _literal(paths: Collection[str]) -> list[str]:
+    return [f":(literal,top){path}" for path in paths]
+
+
 class GitTree:
     """One commit, read with a few git processes in all. Use it from one thread."""
 
@@ -106,10 +117,10 @@ class GitTree:
         excluded: Callable[[str], bool] = _nothing_excluded,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
+        if not _COMMIT_ID.fullmatch(commit):
             raise ValueError("A GitTree takes a full commit id. Resolve the ref first.")
         self.commit = commit
-        self._folder, self.is_excluded, self._env = git_dir, excluded, env
+        self._git, self.is_excluded = Git(git_dir, env), excluded
         self._reader: BlobReader | None = None
 
     def __enter__(self) -> Self:
@@ -130,11 +141,11 @@ class GitTree:
         return self._entries.keys()
 
     def paths_containing(self, words: Iterable[bytes]) -> set[str]:
-        return set(grep(self._folder, self._env, words, self.commit))
+        return {name.partition(":")[2] for name in grep(self._git, words, self.commit)}
 
     def has_edited(self, paths: Collection[str], commit: str, time: int) -> bool:
         """Whether one of the files was edited after `commit`, which stood at `time`."""
-        return has_commits_since(self._folder, self._env, self.commit, paths, commit, time)
+        return _has_commits_since(self._git, self.commit, paths, commit, time)
 
     def blob_ids(self) -> Iterator[tuple[str, str]]:
         """Each of `names` with the id of its content."""
@@ -147,7 +158,7 @@ class GitTree:
             return None
         _, _, blob_id, size = entry.split()
         if not size.isdigit():
-            raise UnreadableTree("The repository lacks a file's content. Fetch it again.")
+            raise GitError("The repository lacks a file's content. Fetch it again.")
         return Blob(blob_id, int(size)) if int(size) <= MAX_FILE_BYTES else None
 
     def read(self, path: str) -> bytes | None:
@@ -168,7 +179,7 @@ class GitTree:
             yield path, data
 
     def _read(self, wanted: Iterable[tuple[str, Blob]]) -> Iterator[tuple[str, bytes]]:
-        self._reader = self._reader or BlobReader(self._folder, self._env)
+        self._reader = self._reader or BlobReader(self._git)
         yield from self._reader.read(wanted)
 
     def refusal(self, path: str) -> InvalidCitation:
@@ -182,7 +193,7 @@ class GitTree:
 
     @cached_property
     def _entries(self) -> Mapping[str, str]:
-        return listings.of(self._folder, self._env, self.commit)
+        return listings.of(self._git, self.commit)
 
 
 class WorkingTree:
@@ -196,15 +207,12 @@ class WorkingTree:
         self.root = root.resolve()
         self.is_excluded = excluded
         self._real_folders = {"": True}
-        self._objects = ObjectStore(self.root)
+        self._git, self._objects = Git(self.root), ObjectStore(self.root)
 
     @cached_property
     def commit(self) -> str | None:
         """The commit that is checked out, or None before the first one."""
-        try:
-            return run(self.root, None, "rev-parse", "--verify", "HEAD").strip()
-        except UnreadableTree:
-            return None
+        return self._git.run("rev-parse", "--verify", "--quiet", "HEAD", empty_on=1).strip() or None
 
     def paths(self) -> list[str]:
         allowed = (path for path in self._listed if not self.is_excluded(path))
@@ -219,8 +227,8 @@ class WorkingTree:
         sparse = set(filter(self._is_sparse, unsearched))
         # In a partial clone, a search of the index would fetch each absent file.
         if sparse and not self._objects.promisor:
-            unsearched -= sparse.difference(grep(self.root, None, words, cached=True))
-        return {*grep(self.root, None, words), *unsearched, *self._lfs_ids}
+            unsearched -= sparse.difference(grep(self._git, words, "--cached"))
+        return {*grep(self._git, words), *unsearched, *self._lfs_ids}
 
     def read(self, path: str) -> bytes | None:
         return dict(self.read_many([path])).get(path)
@@ -263,10 +271,10 @@ class WorkingTree:
 
     def has_edited(self, paths: Collection[str], commit: str, time: int) -> bool:
         """Like `GitTree.has_edited`. Uncommitted edits count."""
-        status = ("--no-optional-locks", "status", "--porcelain", "--", *literal(paths))
-        if self.commit is None or run(self.root, None, *status):
+        status = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=all")
+        if self.commit is None or self._git.run(*status, "--", *_literal(paths)):
             return True
-        return has_commits_since(self.root, None, self.commit, paths, commit, time)
+        return _has_commits_since(self._git, self.commit, paths, commit, time)
 
     def relative(self, citation: Citation, cwd: Path) -> Citation:
         """The citation with its path from the root. The path is tried from `cwd`, then the root."""
@@ -314,16 +322,14 @@ class WorkingTree:
 
     def _staged(self, *pathspec: str) -> dict[str, str]:
         """The blob id of each regular file in the index."""
-        records = run(self.root, None, "ls-files", "-z", "--stage", "--", *pathspec).split("\0")
+        records = self._git.run("ls-files", "-z", "--stage", "--", *pathspec).split("\0")
         rows = (record.partition("\t") for record in records if record.startswith("100"))
         return {path: entry.split()[1] for entry, _, path in rows}
 
     @cached_property
     def _listed(self) -> dict[str, str]:
         """Each path with the letter for its status."""
-        output = run(
-            self.root, None, "ls-files", "-zv", "--cached", "--others", "--exclude-standard"
-        )
+        output = self._git.run("ls-files", "-zv", "--cached", "--others", "--exclude-standard")
         return {record[2:]: record[0] for record in output.split("\0")[:-1]}
 
     def _fault(self, path: str) -> str | None:

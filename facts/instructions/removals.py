@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from facts.citations.git import PLAIN_LOG, UnreadableTree, run
+from facts.citations.objects import promisor
+from facts.git import PLAIN_LOG, Git, GitError
 
 # Stands for the working tree, in place of a commit id.
 UNCOMMITTED = ""
@@ -19,7 +19,7 @@ class Removals:
     def __init__(
         self, folder: Path, env: Mapping[str, str] | None, head: str, since: str | None = None
     ) -> None:
-        self._folder, self._env, self._head = folder, env, head
+        self._git, self._head = Git(folder, env), head
         self._range = f"{since}..{head}" if since else head
 
     @cached_property
@@ -44,24 +44,22 @@ class Removals:
 
     def before(self, commit: str, path: str) -> bytes:
         """The file just before the commit. Empty if there was none."""
-        return self.at(f"{commit}^" if commit else self._head, path)
-
-    def at(self, commit: str, path: str) -> bytes:
-        with suppress(UnreadableTree):
-            return self._git("cat-file", "blob", f"{commit}:{path}").encode()
-        return b""
+        name = f"{commit}^:{path}" if commit else f"{self._head}:{path}"
+        return self._git.read_blobs([name]).get(name, b"")
 
     def files_at_head(self) -> list[str]:
-        return self._git("ls-tree", "-rz", "--name-only", self._head).split("\0")[:-1]
+        return self._git.run("ls-tree", "-rz", "--name-only", self._head).split("\0")[:-1]
 
     def new_name(self, commit: str, path: str, is_folder: bool) -> str | None:
         """What the commit renamed a file to, or most of a folder's files."""
         sides = (f"{commit}^", commit) if commit else (self._head,)
         options = ("-z", "--name-status", "-M", "-l5000", "--diff-filter=R", "--no-ext-diff")
         try:
-            fields = self._git("diff", *options, *sides, "--").split("\0")
-        except UnreadableTree:
-            return None  # a partial clone may lack the old files
+            fields = self._git.run("diff", *options, *sides, "--").split("\0")
+        except GitError:
+            if promisor(self._git):
+                return None  # a partial clone may lack the old files
+            raise
         renames = dict(zip(fields[1::3], fields[2::3], strict=False))
         if not is_folder:
             return renames.get(path)
@@ -76,12 +74,9 @@ class Removals:
         edit = f"-G{re.sub(r'[^A-Za-z0-9:_/-]', '.', name)}" if name else "--diff-filter=D"
         shown = ("log", *PLAIN_LOG, "-1", "--format=%H %s", "--no-patch")
         merged = ("--no-merges", "--no-renames", edit, f"{commit}^..{commit}")
-        found = self._git(*shown, *merged, "--", f":(literal){path}") or self._git(*shown, commit)
-        id, _, subject = found.strip().partition(" ")
+        found = self._git.run(*shown, *merged, "--", f":(literal){path}")
+        id, _, subject = (found or self._git.run(*shown, commit, "--")).strip().partition(" ")
         return id, subject
 
     def _log(self, *options: str) -> str:
-        return self._git("log", *PLAIN_LOG, "--first-parent", "-m", *options)
-
-    def _git(self, *arguments: str) -> str:
-        return run(self._folder, self._env, *arguments)
+        return self._git.run("log", *PLAIN_LOG, "--first-parent", "-m", *options)

@@ -1,17 +1,16 @@
 """Streams `git log -p`, and reduces each commit to the literal values that it replaced."""
 
 import re
-import subprocess
 from codecs import escape_decode
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from facts.citations.git import PLAIN_LOG, UnreadableTree, run
-from facts.citations.programs import program_path
+from facts.git import PLAIN_LOG, Git, GitStream
 
 MAX_LINE = 400
 # A longer hunk is a rewrite, or generated.
@@ -71,32 +70,23 @@ class History:
     """The last `limit` commits of a branch. A merge counts as one change, as a review sees it."""
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None, head: str, limit: int) -> None:
-        self._folder, self._env = folder, env
-        listed = run(folder, env, "rev-list", "--first-parent", f"--max-count={limit}", head, "--")
+        self._git = Git(folder, env)
+        listed = self._git.run("rev-list", "--first-parent", f"--max-count={limit}", head, "--")
         self.ids = listed.split()[::-1]
 
     def commits(self, excluded: Callable[[str], bool] = lambda path: False) -> Iterator[Commit]:
         """Oldest first. Commits that only add or delete files do not appear."""
         command = [
-            *(program_path("git", self._env), "-c", "core.bigFileThreshold=512k"),
-            *("-c", "core.quotePath=false", "log", *PLAIN_LOG, "--first-parent", "-m", "--reverse"),
+            *("-c", "core.bigFileThreshold=512k", "-c", "core.quotePath=false"),
+            *("log", *PLAIN_LOG, "--first-parent", "-m", "--reverse"),
             *("--format=%x01%H", "-p", "-U0", "--inter-hunk-context=0", "-M", "--diff-filter=MR"),
             *("--no-prefix", "--ignore-submodules", "--diff-algorithm=myers"),
             *(f"--max-count={len(self.ids)}", self.ids[-1], "--"),
         ]
-        with subprocess.Popen(
-            command,
-            cwd=self._folder,
-            env=self._env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        ) as git:
-            assert git.stdout
+        with closing(GitStream(self._git, *command)) as git:
             # Filtered here, since giving git that many patterns doubles its time.
             yield from parse(git.stdout, cache(lambda path: _is_left_out(path) or excluded(path)))
-        if git.returncode:
-            raise UnreadableTree("git could not read the history. Fetch the repository again.")
+            git.check()
 
 
 def _is_left_out(path: str) -> bool:

@@ -73,8 +73,9 @@ def another_fetch_runs(timeout: float) -> FetchError:
 
 
 def cannot_run(error: OSError) -> FetchError:
+    cause = error.strerror or str(error).removesuffix(".")
     return FetchError(
-        f"The server could not run the fetch: {error.strerror}. Ask the operator to check "
+        f"The server could not run the fetch: {cause}. Ask the operator to check "
         "that git is installed, and that the data folder is writable and has space."
     )
 

@@ -6,10 +6,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import TimeoutExpired
 
+from facts.git import Git, GitError, GitTimeout
 from facts.mirrors.failures import FetchError, explain
-from facts.mirrors.processes import ProcessGroup
 from facts.mirrors.transport import Credentials, connection_env, without_secrets
 from policies.remotes import Remote
 
@@ -51,16 +50,18 @@ class Fetch:
         remote: Remote,
         credentials: Credentials,
         ca_bundle: Path | None,
-        group: ProcessGroup,
+        process_group: int,
+        deadline: float,
     ) -> None:
         self._mirror, self._remote, self._credentials = mirror, remote, credentials
-        self._group = group
+        self._deadline = deadline
         self.has_answered = False
         self._source = [*([_ANY_OWNER] if remote.transport == "local" else []), "--", remote.url]
         try:
-            self._env = connection_env(remote, credentials, mirror, ca_bundle)
+            env = connection_env(remote, credentials, mirror, ca_bundle)
         except ValueError as error:
             raise FetchError(str(error)) from None
+        self._runner = Git(mirror, env, process_group)
 
     def run(self) -> Head:
         self._remove_stale_files()
@@ -75,15 +76,19 @@ class Fetch:
 
     def compact(self) -> None:
         """Run `git gc` in the time that is left. A failure here does not fail the fetch."""
-        with suppress(FetchError, TimeoutExpired):
+        with suppress(FetchError, GitTimeout):
             self._git(*_GC_CONFIG, "gc", "--auto", "--quiet")
 
     def is_sound(self) -> bool:
         """Whether every object of the copy is there and intact. This reads them all."""
-        command = ["git", "--git-dir=.", "fsck", "--no-dangling", "--no-progress"]
-        result = self._group.run(command, cwd=self._mirror, env=self._env)
-        findings = (result.stdout + result.stderr).splitlines()
-        return not result.returncode or (bool(findings) and all(map(_HARMLESS.match, findings)))
+        try:
+            self._runner.run("fsck", "--no-dangling", "--no-progress", seconds=self._seconds_left())
+        except GitError as error:
+            if error.status is None:
+                raise
+            findings = (error.stdout + error.stderr).splitlines()
+            return bool(findings) and all(map(_HARMLESS.match, findings))
+        return True
 
     def can_read(self, commit: str) -> bool:
         """Whether all files of the commit are there. This reads only their sizes."""
@@ -94,8 +99,8 @@ class Fetch:
     def _list_remote(self) -> str:
         try:
             return self._git("ls-remote", "--symref", *self._source, limit=ANSWER_SECONDS)
-        except TimeoutExpired:
-            if time.monotonic() >= self._group.deadline:
+        except GitTimeout:
+            if time.monotonic() >= self._deadline:
                 raise
             raise FetchError(
                 f"The fetch timed out: the host did not answer within {ANSWER_SECONDS} seconds. "
@@ -120,11 +125,15 @@ class Fetch:
             self._git("symbolic-ref", "HEAD", "refs/heads/main")
 
     def _git(self, *args: str, limit: float = math.inf) -> str:
-        command = ["git", "--git-dir=.", *args]
-        result = self._group.run(command, cwd=self._mirror, env=self._env, limit=limit)
-        if result.returncode:
-            raise explain(without_secrets(result.stderr, self._remote, self._credentials))
-        return result.stdout
+        try:
+            return self._runner.run(*args, seconds=min(limit, self._seconds_left()))
+        except GitError as error:
+            if error.status is None:
+                raise
+            raise explain(without_secrets(error.stderr, self._remote, self._credentials)) from None
+
+    def _seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
 
 def _hash_name(listing: str) -> str:

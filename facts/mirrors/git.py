@@ -4,13 +4,13 @@ import hashlib
 import logging
 import math
 import re
-import subprocess
 import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 
+from facts.git import Git, GitError, GitTimeout
 from facts.mirrors.failures import FetchError, another_fetch_runs, cannot_run
 from facts.mirrors.fetching import Fetch, Head
 from facts.mirrors.processes import locked, process_group
@@ -22,7 +22,6 @@ __all__ = ["BareMirror", "FetchError", "Head"]
 
 logger = logging.getLogger(__name__)
 
-_READ_SECONDS = 60
 _LOCK = "fetch.flock"
 # Left by a reader that failed. The next fetch checks the whole copy.
 _SUSPECT = "suspect"
@@ -62,14 +61,12 @@ class BareMirror:
         """Create or update the mirror. `timeout` includes any wait for another fetch."""
         remote, deadline = _remote(url), time.monotonic() + timeout
         try:
-            with (
-                locked(self.path / _LOCK, deadline),
-                process_group(self.path / SCRATCH, deadline) as group,
-            ):
-                return self._update(remote, Fetch(self.path, remote, credentials, ca_bundle, group))
+            with locked(self.path / _LOCK, deadline), process_group(self.path / SCRATCH) as group:
+                fetch = Fetch(self.path, remote, credentials, ca_bundle, group, deadline)
+                return self._update(remote, fetch)
         except TimeoutError:
             raise another_fetch_runs(timeout) from None
-        except subprocess.TimeoutExpired:
+        except GitTimeout:
             raise FetchError(
                 f"The fetch timed out after {timeout:.3g} seconds. Check that the host is up; "
                 "for a large repository, ask the operator to raise the fetch timeout."
@@ -82,31 +79,31 @@ class BareMirror:
         match = _REVISION.fullmatch(ref) if len(ref) <= _MAX_REF_LENGTH else None
         if match is None or not (start := self._object_named(match[1])):
             return None
-        return self._read("rev-parse", "--verify", "--quiet", f"{start}^{{commit}}{match[2]}")
+        name = f"{start}^{{commit}}{match[2]}"
+        return self._read("rev-parse", "--verify", "--quiet", name, empty_on=1).strip() or None
 
     def merge_base(self, a: str, b: str) -> str | None:
         """None when either ref is unknown, or the two share no history."""
         first, second = self.resolve(a), self.resolve(b)
-        return self._read("merge-base", first, second) if first and second else None
+        if not first or not second:
+            return None
+        return self._read("merge-base", first, second, empty_on=1).strip() or None
 
     def changed_paths(self, a: str, b: str) -> list[str]:
         """Paths that differ; a rename gives both names. Raises LookupError for an unknown ref."""
         first, second = self.resolve(a), self.resolve(b)
         if not first or not second:
             raise LookupError(f"The mirror has no ref {b if first else a!r}.")
-        result = self._git("diff-tree", "-r", "-z", "--name-only", "--no-renames", first, second)
-        if result.returncode:
-            self.mark_suspect()
-            raise Unavailable("The mirror is unreadable, and will be repaired. Try again shortly.")
-        return result.stdout.decode(errors="replace").split("\0")[:-1]
+        names = self._read("diff-tree", "-r", "-z", "--name-only", "--no-renames", first, second)
+        return names.split("\0")[:-1]
 
     def branches(self) -> list[str]:
         names = self._read("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
-        return names.split("\n") if names else []
+        return names.split("\n")[:-1]
 
     def refs_digest(self) -> str:
         """A hash of all refs, which changes whenever one of them does."""
-        return hashlib.sha256((self._read("for-each-ref") or "").encode()).hexdigest()
+        return hashlib.sha256(self._read("for-each-ref").rstrip("\n").encode()).hexdigest()
 
     def remove(self, timeout: float = math.inf) -> None:
         """Delete the mirror, once any running fetch has ended. TimeoutError if that is too late."""
@@ -121,8 +118,7 @@ class BareMirror:
     def _update(self, remote: Remote, fetch: Fetch) -> Head:
         marker, source = self.path / _SOURCE, canonical_remote(remote.url).encode()
         is_same_source = self.exists and marker.read_bytes() == source
-        can_update = is_same_source and bool(self.branches())
-        head = self._updated_head(fetch) if can_update else None
+        head = self._updated_head(fetch) if is_same_source and self._has_branches() else None
         if head is None:
             locks = (lock.name for lock in self.path.glob("*.flock"))
             self._clear(keep={*locks, SCRATCH, TRUSTED_HOSTS})
@@ -130,6 +126,15 @@ class BareMirror:
             marker.write_bytes(source)
         fetch.compact()
         return head
+
+    def _has_branches(self) -> bool:
+        """False also for a copy that is too damaged to list them."""
+        try:
+            return bool(Git(self.path, ISOLATED_ENV).run("for-each-ref", "refs/heads"))
+        except GitError as error:
+            if error.status is None:
+                raise
+            return False
 
     def _updated_head(self, fetch: Fetch) -> Head | None:
         """Fetch into the existing copy. None if that copy turns out to be damaged."""
@@ -159,29 +164,22 @@ class BareMirror:
         # Exact names only: rev-parse prefers tags, and reads "anything-g1a2b3c4" as a commit id.
         candidates = _full_names(name)
         lines = self._read("for-each-ref", "--format=%(refname) %(objectname)", *candidates)
-        found = dict(re.findall(r"^(.+) (\w+)$", lines or "", re.MULTILINE))
+        found = dict(re.findall(r"^(.+) (\w+)$", lines, re.MULTILINE))
         short_id = name if _SHORT_ID.fullmatch(name) else None
         return next((found[full] for full in candidates if full in found), short_id)
 
-    def _read(self, *args: str) -> str | None:
+    def _read(self, *args: str, empty_on: int | None = None) -> str:
+        """Git's output, which is empty before the first fetch. Raises Unavailable if git fails."""
         if not self.exists:
-            return None
-        result = self._git(*args)
-        return None if result.returncode else result.stdout.decode(errors="replace").rstrip("\n")
-
-    def _git(self, *args: str) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", f"--git-dir={self.path}", *args]
+            return ""
         try:
-            return subprocess.run(
-                command,
-                env=ISOLATED_ENV,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_READ_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            detail = f"Git took over {_READ_SECONDS} seconds to read the mirror. Try again later."
-            raise Unavailable(detail, code="mirror_unavailable") from None
+            return Git(self.path, ISOLATED_ENV).run(*args, empty_on=empty_on)
+        except GitTimeout as error:
+            raise Unavailable(f"{error} Try again later.", code="mirror_unavailable") from None
+        except GitError as error:
+            self.mark_suspect()
+            detail = f"The mirror is unreadable: {error} It will be repaired. Try again shortly."
+            raise Unavailable(detail) from error
 
 
 def _remote(url: str) -> Remote:

@@ -1,14 +1,12 @@
 """File locks and process groups that are cleaned up even if the owning worker is killed."""
 
 import fcntl
-import math
 import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from shutil import rmtree
 
@@ -42,38 +40,16 @@ def _acquire(descriptor: int, path: Path) -> bool:
         return False
 
 
-@dataclass(frozen=True)
-class ProcessGroup:
-    leader: int
-    deadline: float
-
-    def run(
-        self, command: Sequence[str], *, cwd: Path, env: Mapping[str, str], limit: float = math.inf
-    ) -> subprocess.CompletedProcess[str]:
-        """Raises subprocess.TimeoutExpired at the deadline, or after `limit` seconds."""
-        return subprocess.run(
-            command,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=min(limit, self.deadline - time.monotonic()),
-            process_group=self.leader,
-        )
-
-
 @contextmanager
-def process_group(scratch: Path, deadline: float) -> Iterator[ProcessGroup]:
-    """A process group and a private folder, `scratch`. Leaving the block kills and deletes them."""
+def process_group(scratch: Path) -> Iterator[int]:
+    """Yields a new process group's id, and makes the private folder `scratch`. Both end with it."""
     rmtree(scratch, ignore_errors=True)
     scratch.mkdir(mode=0o700)
     command = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(scratch)]
     env = {"PATH": os.environ.get("PATH", os.defpath)}
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, process_group=0) as watchdog:
         try:
-            yield ProcessGroup(watchdog.pid, deadline)
+            yield watchdog.pid
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(watchdog.pid, signal.SIGKILL)

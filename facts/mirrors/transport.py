@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
+from facts.git import Git
 from policies.remotes import Remote
 
 ISOLATED_ENV: Mapping[str, str] = MappingProxyType(
@@ -23,6 +23,8 @@ ISOLATED_ENV: Mapping[str, str] = MappingProxyType(
         # With HOME unset, curl would find the account's .netrc through the password database.
         "HOME": os.devnull,
         "LC_ALL": "C",
+        # Git runs in the mirror. If that is damaged, it must not use a repository further up.
+        "GIT_DIR": ".",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_ATTR_NOSYSTEM": "1",
@@ -53,9 +55,7 @@ class Credentials:
 @cache
 def require_recent_git() -> None:
     """Raises ValueError if git is too old to fetch safely, and OSError if it cannot be run."""
-    said = subprocess.run(
-        ["git", "--version"], env=ISOLATED_ENV, capture_output=True, text=True, timeout=60
-    ).stdout
+    said = Git(Path("/"), ISOLATED_ENV).run("--version")
     found = re.search(r"(\d+)\.(\d+)", said)
     if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
         raise ValueError(

@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from facts.citations.programs import program_path
+from facts.git import Git, GitError
+from facts.programs import program_path
 from memoryportal.client.files import nearest_root
 from policies.errors import Invalid
 from policies.remotes import InvalidRemote, canonical_remote, parse_remote
@@ -18,7 +19,9 @@ from policies.remotes import InvalidRemote, canonical_remote, parse_remote
 MAX_REMOTES = 20
 # A folder with more entries than this is not one that a developer keeps checkouts in.
 MAX_CHILDREN = 500
-_SETTINGS = r"^(remote\..*\.(push)?url|url\..*\.insteadof|core\.sshcommand|memoryportal\.repo)$"
+# All that is needed of git's settings, so that one process reads it.
+_SETTINGS = r"^(remote\..*\.(push)?url|url\..*\.insteadof|core\.sshcommand|memoryportal\..*)$"
+_NO_CHECKOUT = ("not a git repository", "must be run in a work tree", "invalid gitfile format")
 # A fork that is registered itself has its own facts. Otherwise it has those of its upstream.
 _FIRST = {"origin": 0, "upstream": 1}
 
@@ -36,23 +39,29 @@ class Checkout:
 
     @classmethod
     def require(cls, folder: Path) -> "Checkout":
-        """The checkout that contains this folder. Raises Invalid, saying why there is none."""
+        """The checkout that contains this folder. Raises Invalid, saying why there is none.
+
+        Raises GitError if git fails for another reason, such as a broken configuration file.
+        """
+        none = Invalid("This folder is in no git checkout.", code="no_checkout")
+        if not os.path.isdir(folder):  # noqa: PTH112
+            raise none
         try:
-            done = _run(folder, "git", "rev-parse", "--show-toplevel")
-        except (OSError, ValueError) as error:
-            if getattr(error, "filename", "") == "git":
+            root = cls(folder).git("rev-parse", "--show-toplevel").removesuffix("\n")
+        except GitError as error:
+            if isinstance(error.__cause__, FileNotFoundError):
                 raise Invalid("git is not installed, or not on PATH.", code="no_git") from None
-        else:
-            if root := os.fsdecode(done.stdout).removesuffix("\n"):
-                return cls(Path(root).resolve())
-            if b"safe.directory" in done.stderr:
+            if "safe.directory" in error.stderr:
                 owned = shlex.quote((nearest_root(folder) or folder).as_posix())
                 raise Invalid(
                     "git refuses to read this checkout, since another user owns it. If you trust "
                     f"it, run `git config --global --add safe.directory {owned}`.",
                     code="unsafe_checkout",
-                )
-        raise Invalid("This folder is in no git checkout.", code="no_checkout")
+                ) from None
+            if any(words in error.stderr for words in _NO_CHECKOUT):
+                raise none from None
+            raise
+        return cls(Path(root).resolve())
 
     def leads_to(self, other: "Checkout") -> bool:
         """Whether `other` is a worktree of this repository, or a separate clone inside this one."""
@@ -68,9 +77,14 @@ class Checkout:
         """The git folder that all worktrees of a repository share."""
         return (self.root / self.git("rev-parse", "--git-common-dir").removesuffix("\n")).resolve()
 
-    def git(self, *arguments: str) -> str:
-        """Run git here and return its output, or an empty string if it fails."""
-        return _output(self.root, "git", *arguments)
+    def git(self, *arguments: str, empty_on: int | None = None) -> str:
+        """Run git here and return its output. Raises GitError, as `Git.run_bytes` describes."""
+        return os.fsdecode(Git(self.root).run_bytes(*arguments, empty_on=empty_on))
+
+    def is_switched_off(self, key: str) -> bool:
+        """Whether a `memoryportal.*` setting has one of the values that git takes for false."""
+        value = dict(self._settings).get(key.lower(), "true")
+        return value.lower() in ("false", "no", "off", "0", "")
 
     @property
     def named_repo(self) -> str:
@@ -88,8 +102,10 @@ class Checkout:
 
     @cached_property
     def _settings(self) -> list[tuple[str, str]]:
-        records = self.git("config", "--null", "--get-regexp", _SETTINGS).split("\0")[:-1]
-        return [record.partition("\n")[::2] for record in records]
+        listed = self.git("config", "--null", "--get-regexp", _SETTINGS, empty_on=1)
+        records = (record.partition("\n") for record in listed.split("\0")[:-1])
+        # To git, a key without an equals sign is true.
+        return [(key, value if has_value else "true") for key, has_value, value in records]
 
     def _rewritten(self, url: str) -> str:
         """The URL after git's `url.<base>.insteadOf` rules. The longest prefix wins."""
@@ -113,7 +129,12 @@ class Checkout:
         # ssh tells aliases apart by letter case, which parsing has dropped.
         alias = re.search(rf"(?:^|[@/])({re.escape(host)})", url, re.IGNORECASE)
         options = ("-G", *self._ssh_config, "--", alias[1] if alias else host)
-        found = re.search(r"^hostname (\S+)$", _output(self.root, "ssh", *options), re.MULTILINE)
+        try:
+            command = [program_path("ssh"), *options]
+            done = subprocess.run(command, cwd=self.root, input=b"", capture_output=True)
+        except (OSError, ValueError):
+            return ""  # without ssh there are no aliases
+        found = re.search(r"^hostname (\S+)$", os.fsdecode(done.stdout), re.MULTILINE)
         return found[1] if found and ":" not in found[1] else ""
 
     @property
@@ -133,16 +154,3 @@ def roots_below(folder: Path) -> list[Path]:
         visible = (one for one in children if not one.name.startswith("."))
         return [one.resolve() for one in visible if os.path.lexists(one / ".git")]
     return []
-
-
-def _run(folder: Path, name: str, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
-    command = [program_path(name), *arguments]
-    return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-
-
-def _output(folder: Path, name: str, *arguments: str) -> str:
-    try:
-        done = _run(folder, name, *arguments)
-    except (OSError, ValueError):
-        return ""
-    return "" if done.returncode else os.fsdecode(done.stdout)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from facts.citations.programs import program_path
+from facts.programs import program_path
 from facts.types import Json
 from memoryportal.client.setup.agents import this_program
 from memoryportal.protocol import agent_config, tools

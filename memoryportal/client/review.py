@@ -76,7 +76,8 @@ def _base_commit(checkout: Checkout, base: str) -> str:
     if not base and (branch := os.environ.get("GITHUB_BASE_REF")):
         base = f"origin/{branch}"
     for ref in (base, f"origin/{base}") if base else DEFAULT_BASES:
-        found = checkout.git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        options = ("--verify", "--quiet", "--end-of-options")
+        found = checkout.git("rev-parse", *options, f"{ref}^{{commit}}", empty_on=1)
         if found.strip().isalnum():
             return found.strip()
     lacking = f"commit named {base}" if base else "main branch to compare with"
@@ -85,7 +86,7 @@ def _base_commit(checkout: Checkout, base: str) -> str:
 
 
 def _merge_base(checkout: Checkout, target: str) -> str:
-    if fork := checkout.git("merge-base", target, "HEAD").strip():
+    if fork := checkout.git("merge-base", target, "HEAD", empty_on=1).strip():
         return fork
     raise Invalid(
         "The base and HEAD share no history here. In a shallow clone, run "

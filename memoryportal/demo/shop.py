@@ -1,9 +1,9 @@
 """The demo's git repository: a small web shop, and its later commits."""
 
-import subprocess
 from pathlib import Path
 from shutil import rmtree
 
+from facts.git import Git
 from facts.mirrors.transport import ISOLATED_ENV
 
 PYTHON_FILES = (".python-version", "Dockerfile", "docs/setup.md")
@@ -153,5 +153,4 @@ class ShopRepository:
         )
 
     def _git(self, *arguments: str) -> None:
-        command = ["git", *arguments]
-        subprocess.run(command, cwd=self.path, env=ISOLATED_ENV, check=True, capture_output=True)
+        Git(self.path, {**ISOLATED_ENV, "GIT_DIR": ".git"}).run(*arguments)

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from facts.citations import InvalidCitation, WorkingTree
 from facts.citations.git import MAX_FILE_BYTES
+from facts.git import Git, GitError
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.hooks.call import SessionCheckout
 
 MAX_SAVED_FILES = 200
 REFLOG_ENTRIES = 200
+# What `git status` gives in place of a commit before the first one.
+NO_COMMIT = "(initial)"
 
 
 def status(checkout: Checkout) -> tuple[str, list[str]]:
@@ -33,7 +36,10 @@ def record_start(place: SessionCheckout, edited: Collection[str] = ()) -> None:
     head, dirty = status(checkout)
     dirty = [one for one in dirty if one not in edited and place.may_have_facts(one)]
     present = [one for one in dirty if _is_small_file(checkout.root / one)][:MAX_SAVED_FILES]
-    ids = checkout.git("hash-object", "-w", "--no-filters", "--", *present) if present else ""
+    try:
+        ids = checkout.git("hash-object", "-w", "--no-filters", "--", *present) if present else ""
+    except GitError:
+        ids = ""  # in a read-only repository, these files are compared with the commit instead
     deleted = {one: "" for one in dirty if not os.path.lexists(checkout.root / one)}
     blobs = deleted | dict(zip(present, ids.split(), strict=False))
     place.saved["start"] = {"commit": head, "blobs": blobs}
@@ -53,24 +59,23 @@ class SessionChanges:
     def paths(self) -> list[str]:
         """The files that may differ from the start, whichever tool changed or committed them."""
         head, dirty = status(self._checkout)
-        if self._base not in (head, "HEAD"):
+        if head != NO_COMMIT and self._base not in (head, "HEAD"):
             options = ("--name-only", "--no-renames", "-z", self._base, head, "--")
             dirty += self._checkout.git("diff", *options).split("\0")[:-1]
         return list(dict.fromkeys([*dirty, *self._blobs]))
 
     def tree_before(self, tree: WorkingTree, paths: Iterable[str]) -> "EarlierTree":
         """The working tree with these files as they were at the start."""
-        contents = {}
-        for path in paths:
-            blob = self._blobs.get(path, f"{self._base}:{path}")
-            text = blob and self._checkout.git("cat-file", "blob", blob)
-            contents[path] = os.fsencode(text) or None
-        return EarlierTree(tree, contents)
+        names = {path: self._blobs.get(path, f"{self._base}:{path}") for path in paths}
+        found = Git(self._checkout.root).read_blobs(filter(None, names.values()))
+        return EarlierTree(tree, {path: found.get(name) or None for path, name in names.items()})
 
     def _last_switch(self, start: str) -> str:
         """The commit to compare with. What a pull or a switch of branch brought is not ours."""
         if start == "HEAD":
             return start
+        if start == NO_COMMIT:
+            return self._checkout.git("hash-object", "-t", "tree", "--stdin").strip()
         log = self._checkout.git("reflog", f"-{REFLOG_ENTRIES}", "--format=%H %gs").splitlines()
         for entry, older in itertools.pairwise(log):
             commit, _, action = entry.partition(" ")

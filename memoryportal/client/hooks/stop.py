@@ -61,8 +61,7 @@ def add_stop_notes(call: HookCall) -> None:
 
 def _is_switched_off(place: SessionCheckout) -> bool:
     checkout = place.workspace.checkout
-    setting = checkout and checkout.git("config", "--type=bool", "memoryportal.stopHook")
-    return setting == "false\n"
+    return bool(checkout and checkout.is_switched_off("memoryportal.stopHook"))
 
 
 def _findings(call: HookCall, place: SessionCheckout) -> list[Json]:

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from threading import Timer
 
-from facts.citations.programs import program_path
+from facts.programs import program_path
 from facts.types import Json
 from memoryportal.client.setup.agents import Agent
 from memoryportal.protocol import agent_config

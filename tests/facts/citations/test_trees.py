@@ -171,4 +171,4 @@ locate(tree, capture(tree, [Citation("a.py", 1, 1)]))
 print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script, repo.path], text=True)
-    assert sorted(loaded.split()) == ["facts", "memoryportal", "policies"]
+    assert sorted(loaded.split()) == ["facts", "policies"]

@@ -54,3 +54,29 @@ def test_text_can_steer_neither_a_terminal_nor_a_workflow(capsys):
     printed = capsys.readouterr().out
     assert json.loads(printed) == HOSTILE
     assert "##[" not in printed
+
+
+def test_a_git_that_fails_is_no_pass(dev):
+    dev.remember(VERSION_FACT)
+    dev.edit(PLACES[0], "v2.1.4", "v2.2.0")
+    dev.git.git("config", "diff.orderFile", "no-such-order")
+    detail = dev.refusal("review")["detail"]
+    assert detail.startswith("git diff failed: ")
+    assert "no-such-order" in detail
+
+
+def test_in_a_subfolder_in_the_pre_commit_hook_of_a_linked_worktree(dev, tmp_path):
+    dev.remember(VERSION_FACT)
+    dev.git.git("worktree", "add", "--quiet", "-b", "bump", tree := tmp_path / "tree")
+    dev.git.write({".git/hooks/pre-commit": f"#!/bin/sh\ncd sdk && {dev.program} review --json\n"})
+    (dev.git.path / ".git/hooks/pre-commit").chmod(0o755)
+
+    def commit_bump(paths):
+        for path in paths:
+            (tree / path).write_text((tree / path).read_text().replace("v2.1.4", "v2.2.0"))
+        done = dev.execute("git", "commit", "--quiet", "--all", "--message=Bump", cwd=tree)
+        (finding,) = json.loads(done.stderr)["findings"]
+        return done.returncode, finding["type"], {place["path"] for place in finding["changed"]}
+
+    assert commit_bump(PLACES[:1]) == (1, "out_of_sync", {PLACES[0]})
+    assert commit_bump(PLACES[1:]) == (0, "evidence_edited", set(PLACES))
