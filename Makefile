@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
+# Without its cache of compiled files, every process that a test starts would compile Django again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test test-all lint format constraints
 
 help:

@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.shop",
     "tests.model",
     "tests.portal",
+    "tests.databases",
     "tests.hosted",
     "tests.postgres",
 ]
@@ -37,6 +38,8 @@ MARKERS = (
 
 
 def pytest_configure(config):
+    # By default Python looks for garbage after every 700 new objects, many times in each request.
+    gc.set_threshold(50_000)
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)
 

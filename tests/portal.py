@@ -133,13 +133,6 @@ class Portal:
         return self._clients.enter_context(client)
 
 
-@pytest.fixture(scope="session")
-def migrated_home(tmp_path_factory):
-    portal = Portal(tmp_path_factory.mktemp("migrated") / "home")
-    portal.manage("migrate")
-    return portal.home
-
-
 @pytest.fixture
 def make_portal(migrated_home, tmp_path_factory):
     """Makes portals that are not started yet. It takes the options of `Portal`."""
