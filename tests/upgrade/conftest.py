@@ -20,7 +20,7 @@ def release(request, tmp_path_factory):
     if archive.returncode:
         pytest.skip(f"Commit {commit} is not in this clone. Run `git fetch --unshallow`.")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    env = {"PYTHONPATH": str(folder)}
+    env = {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
     script = "print(__import__('memoryportal').__file__)"
     found = subprocess.check_output([sys.executable, "-c", script], cwd=folder.parent, env=env)
     assert found.startswith(bytes(folder))

@@ -2,11 +2,16 @@
 
 import json
 
+import httpx
+
 from tests.hosted import set_up_shop
+from tests.memoryportal.hosts.stand_ins import GitLab
 from tests.portal import wait_for
 from tests.shop import FILES, MONEY_FACT, VERSION_FACT, succeeded
 
 SHOP = "/repos/acme/shop"
+RULES = "/repos/acme/rules"
+SCIM_TOKEN = "the key of an identity provider, long enough"
 WEBHOOK_SECRET = "a secret of the git host"
 REJECTED_FACT = {"subject": "lint", "fact": "Never lint.", "citations": ["Makefile:4"]}
 PREFERENCE = {"subject": "language", "fact": "Antworte auf Deutsch, kurz und höflich. 简短"}
@@ -82,6 +87,52 @@ def _add_space(admin):
     for holder in ("members/ada", "teams/web"):
         succeeded(admin.put(f"{space}/{holder}", json={"role": "viewer"}))
     return space
+
+
+def fill_version_2(hosted):
+    """Adds what version 1 could not store, and returns the addresses at which to read it."""
+    admin, agent = hosted.admin, hosted.agent()
+    clone = {"name": "rules", "clone_url": str(hosted.git.path)}
+    succeeded(admin.post("/orgs/acme/repos", json=clone))
+
+    def store(fact, *citations, **more):
+        body = {"subject": fact[:20], "fact": fact, "citations": citations, **more}
+        return succeeded(agent.post(f"{RULES}/facts", json=body))["memory"]["id"]
+
+    absent = {"glob": "billing/**", "text": "float(", "exists": False}
+    absence = store("Billing has no floats.", absent, "billing/money.py:3", always=True)
+    rule = store("Never publish from a laptop.", {"attested": "Agreed by the maintainers."})
+    wrong = store("VAT is a quarter.", "billing/money.py:7")
+    right = store("VAT is a fifth.", "billing/money.py:7", replaces=wrong)
+    succeeded(admin.post(f"{RULES}/facts/approve", json={"ids": [rule]}))
+    dispute = {"direction": "downvote", "reason": "Not for books."}
+    succeeded(agent.post(f"/memories/{right}/votes", json=dispute))
+    assert succeeded(agent.post("/recall", json={"repo": "acme/rules"}))["attested"]
+    _add_identities(hosted.portal)
+    _add_git_host(admin)
+    facts = (f"{RULES}/facts/{id}" for id in (absence, rule, wrong, right))
+    return [f"{RULES}/facts", *facts, "/orgs/beta/repos"]
+
+
+def _add_identities(portal):
+    with httpx.Client(base_url=portal.url, trust_env=False, timeout=60) as provider:
+        client = {"client_name": "Quill", "redirect_uris": ["http://127.0.0.1:1/callback"]}
+        succeeded(provider.post("/oauth/register", json=client))
+        provider.headers["Authorization"] = f"Bearer {SCIM_TOKEN}"
+        core = "urn:ietf:params:scim:schemas:core:2.0"
+        user = {"schemas": [f"{core}:User"], "userName": "ann@example.invalid"}
+        members = [{"value": succeeded(provider.post("/scim/v2/Users", json=user))["id"]}]
+        group = {"schemas": [f"{core}:Group"], "displayName": "Web", "members": members}
+        succeeded(provider.post("/scim/v2/Groups", json=group))
+
+
+def _add_git_host(admin):
+    succeeded(admin.post("/orgs", json={"slug": "beta", "name": "Beta"}))
+    with GitLab() as host:
+        host.add("acme/site")
+        connection = {"kind": host.kind, "url": host.url, "owner": "acme", **host.credentials}
+        succeeded(admin.put("/orgs/beta/host", json=connection))
+        host.shutdown()
 
 
 def queue_tasks(hosted):

@@ -1,4 +1,4 @@
-"""A data folder, a backup and an export that the release made, opened by today's code."""
+"""A data folder, a backup and an export that each release made, opened by today's code."""
 
 import hmac
 import json
@@ -9,21 +9,33 @@ from zipfile import ZipFile
 
 import pytest
 
+from facts.exchange.reading import NO_REASON
 from tests.hosted import set_up_shop
 from tests.portal import Portal, wait_for
 from tests.shop import MONEY_FACT, VERSION_FACT, succeeded
-from tests.upgrade.filling import PREFERENCE, REJECTED_FACT, SHOP, WEBHOOK_SECRET, fill, queue_tasks
+from tests.upgrade.filling import (
+    PREFERENCE,
+    REJECTED_FACT,
+    SCIM_TOKEN,
+    SHOP,
+    WEBHOOK_SECRET,
+    fill,
+    fill_version_2,
+    queue_tasks,
+)
 
 WEB = ["--only", "web"]
 EXPORTS = (f"{SHOP}/facts", "/user/preferences")
 # What a backup adds to, or a restore must change. Put here what a migration changes on purpose.
 MAY_CHANGE = {"audit_head": {"size", "hash"}, "facts_mirror": {"key"}}
-# Only a browser or an identity provider would fill these, or nothing at all.
+# Only a browser or an outside service would fill these, or nothing at all.
 NOT_FILLED = """
     account_emailaddress account_emailconfirmation auth_group_permissions facts_import
     facts_importedline guardian_groupobjectpermission guardian_userobjectpermission
     mfa_authenticator policies_enterprisegroupgrant policies_user_user_permissions
     socialaccount_socialaccount socialaccount_socialapp socialaccount_socialtoken
+    allauth_idp_oidc_token facts_learningrun hosts_command hosts_hostlink hosts_pullrequest
+    operations_auditstream
 """
 TASKS = """
 import json
@@ -56,8 +68,11 @@ class Released:
 def released(release, new_database, model_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     env = new_database() | {"MEMORYPORTAL_EMBEDDING_MODEL": str(model_folder)}
+    env |= {"MEMORYPORTAL_SCIM_TOKEN": SCIM_TOKEN}
     with closing(Portal(folder / "home", env=env | release)) as portal:
         hosted, addresses = fill(portal.start(), folder / "shop")
+        if portal.get("/client").is_redirect:
+            addresses += fill_version_2(hosted)
         tokens = hosted.admin.headers["Authorization"].split()[1], hosted.token()
         portal.kill_all()
         portal.arguments = WEB
@@ -74,7 +89,15 @@ def released(release, new_database, model_folder, tmp_path_factory):
 
 def read(portal, admin, address):
     """Without the portal's own URL, since each one here has another port."""
-    return json.loads(admin.get(address).raise_for_status().text.replace(portal.url, ""))
+    text = admin.get(address).raise_for_status().text.replace(portal.url, "")
+    return json.loads(text, object_hook=without_repeated_words)
+
+
+def without_repeated_words(reply):
+    """Version 2 repeats the words of an attested citation under `text`."""
+    if "attested" in reply and reply.get("text") == reply["attested"]:
+        del reply["text"]
+    return reply
 
 
 def audit_log(admin):
@@ -83,6 +106,10 @@ def audit_log(admin):
 
 def tasks_of(portal):
     return json.loads(portal.manage("shell", "-v0", "-c", TASKS))
+
+
+def function_names(paths):
+    return [path.rpartition(".")[2] for path in paths]
 
 
 def tables_in(backup):
@@ -144,8 +171,8 @@ def assert_work_goes_on(portal, released):
 
 
 def test_the_data_is_of_every_kind(released):
-    empty = {name for name, rows in tables_in(released.backup).items() if not rows}
-    assert empty == set(NOT_FILLED.split())
+    tables = tables_in(released.backup)
+    assert {name for name in tables if not tables[name]} == tables.keys() & NOT_FILLED.split()
     assert len(set(released.tasks["queued"])) >= 2
     assert len(released.tasks["scheduled"]) >= 7
 
@@ -156,9 +183,9 @@ def test_the_data_folder_opens_whole_and_its_tasks_run(released, make_portal, tm
     assert_every_row_is_kept(portal, released, tmp_path / "now.backup")
     assert_it_answers_as_before(portal, released)
     waiting = tasks_of(portal)
-    assert set(waiting["queued"]) >= set(released.tasks["queued"])
-    # A task that has moved must not be scheduled under both of its names.
-    names = [path.rpartition(".")[2] for path in waiting["scheduled"]]
+    # A task may have moved to another module, and must then not be scheduled in both.
+    assert set(function_names(waiting["queued"])) >= set(function_names(released.tasks["queued"]))
+    names = function_names(waiting["scheduled"])
     assert len(set(names)) == len(names) >= len(released.tasks["scheduled"])
 
     make_portal(migrated=False, env=env, arguments=["--only", "worker"]).start()
@@ -175,7 +202,9 @@ def test_the_backup_restores_whole(released, make_portal, new_database, tmp_path
     assert_every_row_is_kept(portal, released, tmp_path / "now.backup")
     portal.start()
     # A backup holds no mirror.
-    succeeded(portal.api(released.admin_token).post(f"{SHOP}/sync"))
+    admin = portal.api(released.admin_token)
+    for repository in succeeded(admin.get("/orgs/acme/repos"))["results"]:
+        succeeded(admin.post(f"/repos/acme/{repository['name']}/sync"))
     assert_it_answers_as_before(portal, released)
     assert_work_goes_on(portal, released)
 
@@ -185,7 +214,8 @@ def test_the_exports_import_whole(released, make_portal, new_database, tmp_path)
     admin = set_up_shop(portal, tmp_path / "shop").admin
 
     def wording(memory):
-        return memory["subject"], memory["fact"], memory.get("reason") or ""
+        # The format demands a reason, so an export says so where there is none.
+        return memory["subject"], memory["fact"], memory.get("reason") or NO_REASON
 
     for address, export in released.exports.items():
         succeeded(admin.post(f"{address}/import", content=export))
