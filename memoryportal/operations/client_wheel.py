@@ -1,14 +1,7 @@
-"""The client as a wheel, which the portal builds from its own installed files and hands out.
+"""The client as a wheel, which the portal builds from its own installed files and hands out."""
 
-Its modules and dependencies are found by following the client's imports, so there is no list to
-keep up. The files are only read, never imported.
-"""
-
-import ast
 import re
-import sys
 from base64 import urlsafe_b64encode
-from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
 from importlib import metadata
@@ -21,14 +14,31 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from wcmatch import glob
 
 NAME = "memoryportal"
 ROOT = Path(__file__).parents[2]
-OWN_PACKAGES = ("audit", "facts", "memoryportal", "policies")
-# Taken whole, since some of their modules are imported by name as they run.
-CLIENT_PACKAGES = ("memoryportal/client", "memoryportal/protocol")
-# Their imports are not followed: they lead to the server's commands too.
-ENTRY_POINTS = ("memoryportal/__main__.py", "memoryportal/cli.py")
+# A test checks that these hold everything that the client imports.
+FILES = (
+    "facts/{__init__,limits,secrets,types}.py",
+    "facts/{citations,delivery,instructions,learning}/*.py",
+    "facts/exchange/{__init__,digests,reading,results}.py",
+    "memoryportal/{__init__,__main__,cli}.py",
+    "memoryportal/{client,protocol}/**/*.py",
+    "policies/{__init__,errors,globs,remotes}.py",
+)
+LIBRARIES = (
+    "anyio",
+    "bracex",
+    "cachetools",
+    "kingfisher-secret-scanner",
+    "mcp",
+    "pyyaml",
+    "rapidfuzz",
+    "tomli",
+    "tomlkit",
+    "wcmatch",
+)
 
 
 def wheel_path() -> str:
@@ -54,8 +64,8 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
 @cache
 def build_wheel() -> bytes:
     """The same bytes on every node of one version."""
-    paths, libraries = _client_files()
-    files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in sorted(paths)}
+    paths = glob.glob(FILES, root_dir=ROOT, flags=glob.BRACE | glob.GLOBSTAR)
+    files = {path: (ROOT / path).read_bytes() for path in sorted(paths)}
     own = metadata.metadata(NAME)
     info = f"{NAME}-{own['Version']}.dist-info"
     files[f"{info}/METADATA"] = _lines(
@@ -65,7 +75,7 @@ def build_wheel() -> bytes:
         # An upper bound is for the server's dependencies.
         f"Requires-Python: {next(one for one in own['Requires-Python'].split(',') if '>' in one)}",
         "Summary: The Memory Portal client, without the server",
-        *(f"Requires-Dist: {requirement}" for requirement in _requirements(libraries)),
+        *(f"Requires-Dist: {requirement}" for requirement in _requirements()),
     )
     files[f"{info}/WHEEL"] = _lines(
         "Wheel-Version: 1.0", f"Generator: {NAME}", "Root-Is-Purelib: true", "Tag: py3-none-any"
@@ -81,54 +91,10 @@ def build_wheel() -> bytes:
     return buffer.getvalue()
 
 
-def _client_files() -> tuple[set[Path], set[str]]:
-    """The client's files with all that they import from the project, and the other imports."""
-    whole = (path for package in CLIENT_PACKAGES for path in (ROOT / package).rglob("*"))
-    waiting = [path for path in whole if path.is_file() and "__pycache__" not in path.parts]
-    files, libraries = {ROOT / name for name in ENTRY_POINTS}, set()
-    while waiting:
-        if (path := waiting.pop()) in files:
-            continue
-        files.add(path)
-        for module in _imports(path) if path.suffix == ".py" else ():
-            parts = module.split(".")
-            if parts[0] in OWN_PACKAGES:
-                waiting += _files_of(parts)
-            elif parts[0] not in sys.stdlib_module_names:
-                libraries.add(parts[0])
-    return files, libraries
-
-
-def _imports(path: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = path.relative_to(ROOT).parts[: -node.level] if node.level else ()
-            module = ".".join(filter(None, (*package, node.module)))
-            yield from (f"{module}.{alias.name}" for alias in node.names)
-
-
-def _files_of(parts: list[str]) -> Iterator[Path]:
-    """The files that importing a dotted name runs. Its last part may be a name in a module."""
-    for depth in range(1, len(parts) + 1):
-        place = ROOT.joinpath(*parts[:depth])
-        spellings = (place / "__init__.py", place.with_suffix(".py"))
-        yield from (path for path in spellings if path.is_file())
-
-
-def _requirements(libraries: Iterable[str]) -> list[str]:
-    """The distribution of each library, with the bounds that the project declares for it."""
-    declared = {
-        _project(one): one for one in metadata.requires(NAME) or () if "extra ==" not in one
-    }
-    providers = metadata.packages_distributions()
-    names = {_project(name) for library in libraries for name in providers[library]}
-    return sorted(declared.get(name, name) for name in names)
-
-
-def _project(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
+def _requirements() -> list[str]:
+    """The client's libraries, with the bounds that the project declares for them."""
+    declared = {re.split(r"[^\w-]", one)[0]: one for one in metadata.requires(NAME) or ()}
+    return [declared.get(name, name) for name in LIBRARIES]
 
 
 def _lines(*lines: str) -> bytes:
