@@ -22,8 +22,6 @@ SECONDS_TO_DRAIN = 2
 SECONDS_PER_PIECE = 20
 PIECE = 16 * 1024
 UPLOADS_PER_USER = 4
-# The ASGI scope key under which a body is stored if it is held in memory.
-BODY = "memoryportal.body"
 
 _uploading_users: list[int] = []
 
@@ -45,7 +43,7 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
             body: IO[bytes] = BytesIO()
             try:
                 _require_within_limit(scope, size)
-                if is_import(scope) and (is_chunked or size > MEGABYTE):
+                if _is_import(scope) and (is_chunked or size > MEGABYTE):
                     # Imported late, since it needs Django to be set up.
                     from memoryportal.server.uploaders import uploading_user
 
@@ -61,12 +59,12 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
     return limited
 
 
-def is_import(scope: Scope) -> bool:
+def _is_import(scope: Scope) -> bool:
     return bool(scope["path"].endswith("/import"))
 
 
 def _limit(scope: Scope) -> int:
-    if not is_import(scope):
+    if not _is_import(scope):
         return MEGABYTE
     return IMPORT_MEGABYTES * MEGABYTE + (0 if scope["path"].startswith("/api/") else FORM_OVERHEAD)
 
@@ -74,7 +72,7 @@ def _limit(scope: Scope) -> int:
 def _require_within_limit(scope: Scope, size: int) -> None:
     if size <= _limit(scope):
         return
-    if is_import(scope):
+    if _is_import(scope):
         raise TooLarge(f"The import is over the limit of {IMPORT_MEGABYTES} MB. Split the file.")
     raise TooLarge("The request body is over the limit of 1 MB. Send less at a time.")
 
@@ -118,9 +116,8 @@ def _with_body(scope: Scope, body: IO[bytes]) -> Scope:
     """The request with its length stated, since WSGI cannot read a body without one."""
     framing = (b"content-length", b"transfer-encoding")
     headers = [header for header in scope["headers"] if header[0] not in framing]
-    in_memory = {BODY: body.getvalue()} if isinstance(body, BytesIO) else {}
     length = (b"content-length", str(body.tell()).encode())
-    return {**scope, "headers": [*headers, length], **in_memory}
+    return {**scope, "headers": [*headers, length]}
 
 
 def _replay(body: IO[bytes], receive: Receive) -> Receive:
