@@ -150,7 +150,7 @@ def _set_permission(settings: Table, is_wanted: bool) -> None:
     allowed = permissions.get("allow", [])
     if (CLAUDE_PERMISSION in allowed) != is_wanted:
         others = [rule for rule in allowed if rule != CLAUDE_PERMISSION]
-        _put(permissions, "allow", others + [CLAUDE_PERMISSION] * is_wanted)
+        _put(permissions, "allow", [*others, CLAUDE_PERMISSION] if is_wanted else others)
         _put(settings, "permissions", permissions)
 
 

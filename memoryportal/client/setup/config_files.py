@@ -48,11 +48,9 @@ class ConfigFile:
         if self.action == "remove":
             self.path.unlink()
         elif self.is_changed:
-            text = self._rendered()
+            encoding = "utf-8-sig" if self._data.startswith(BOM_UTF8) else "utf-8"
             # Half a surrogate pair, which JSON may hold, is written as its JSON escape.
-            data = BOM_UTF8 * self._data.startswith(BOM_UTF8) + text.encode(
-                errors="backslashreplace"
-            )
+            data = self._rendered().encode(encoding, errors="backslashreplace")
             mode = stat.S_IMODE(self.path.stat().st_mode) if self.path.exists() else 0o600
             replace_file(self.path, data, mode)
 

@@ -1,7 +1,8 @@
 """Changes one value in TOML text, and leaves every other line as it is.
 
-TOML lets one table be spread over the file, which editors of the whole document get wrong. So the
-text is cut into statements, and only those that hold the value are touched.
+TOML lets one table be spread over the file, as in `mcp_servers.a.command = "a"`. tomlkit then puts
+a new table in between, which moves the keys after it into that table. So the text is cut into
+statements, and only those that hold the value are touched.
 """
 
 from collections.abc import Iterator, Mapping
@@ -56,7 +57,9 @@ def with_value(text: str, path: KeyPath, value: object) -> str:
             lines.insert(at + 1, _assignment(path[len(one.table) :], value) + newline)
             return "".join(lines)
     block = [f"[{_key(table)}]", *(_assignment((name,), item) for name, item in items.items())]
-    return text + newline * bool(text) + "".join(line + newline for line in block)
+    if text:
+        text += newline
+    return text + "".join(line + newline for line in block)
 
 
 def _statements(text: str) -> Iterator[_Statement]:
@@ -101,7 +104,7 @@ def _with_inline_value(statement: str, key: KeyPath, value: object) -> str:
     for name in key[:-1]:
         table = table[name]
     if len(inner) == 1 and key[-1] not in table:
-        return head + brace + _assignment(inner, value) + "," * bool(table) + rest
+        return head + brace + _assignment(inner, value) + ("," if table else "") + rest
     if value is None and rest.startswith(entry := _assignment(inner, table[key[-1]])):
         return head + brace + rest.removeprefix(entry).removeprefix(",")
     table = document = tomlkit.parse(statement)
