@@ -46,7 +46,7 @@ def run(repositories: int, people: int, each: int, kind: str) -> None:
 
     from audit.chain import audited
     from audit.models import Event
-    from facts.actions.store import Settlement, store_fact
+    from facts.actions.store import DISTINCT, store_fact
     from facts.drafts import Draft
     from memoryportal.hosts.actions import connecting, syncing
     from memoryportal.hosts.models import HostLink
@@ -77,7 +77,7 @@ def run(repositories: int, people: int, each: int, kind: str) -> None:
 
     def store() -> None:
         draft = Draft.of("rule", f"Rule {time.time_ns()}.", citations=["Makefile:1"])
-        store_fact(actor=owner, repository=notes, draft=draft, settlement=Settlement(distinct=True))
+        store_fact(actor=owner, repository=notes, draft=draft, relation=DISTINCT)
 
     def sync() -> None:
         syncing.sync_now(actor=owner, organization=acme)

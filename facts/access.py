@@ -1,10 +1,9 @@
 """Which memories an actor may see. People see by their role; agents also obey the policy."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from datetime import timedelta
 
-from django.db.models import BigIntegerField, F, Q
-from django.db.models.lookups import Exact
+from django.db.models import BigIntegerField, Q
 from django.utils import timezone
 
 from facts.models import Memory, MemoryKind, Status
@@ -15,7 +14,6 @@ from policies.effective_policy import EffectivePolicy
 from policies.errors import NotFound, Refusal
 from policies.globs import matcher
 from policies.models import Enterprise, Organization, Repository
-from policies.prepared import prepared
 from policies.vocabulary import Kind, Right
 
 SERVED_FIELDS = (
@@ -74,36 +72,33 @@ def billed_preferences(effective: EffectivePolicy) -> MemoryQuerySet:
     return own.filter(organization=effective.billing_entity).live().with_levels()
 
 
-def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
-    """Those of the ids that an agent may be given: live, not pending and not excluded."""
+def unexcluded_facts(repository: Repository, found: Iterable[Memory]) -> list[Memory]:
+    """Returns those of `found` that are live facts of the repository and cite no excluded path.
+
+    Callers look them up by id alone. Given the repository too, SQLite would read all its facts.
+    """
     is_excluded = _exclusion_test(repository)
-    facts = [one for one in _facts(repository.pk, ids) if not is_excluded(one.paths)]
+    facts = [fact for fact in found if fact.repository_id == repository.pk]
     for fact in facts:
         fact.repository = repository
-    return {fact.pk: fact for fact in facts if fact.is_live and fact.status != Status.PENDING}
+    return [fact for fact in facts if fact.is_live and not is_excluded(fact.paths)]
+
+
+def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
+    """Those of the ids that an agent may be given: live, not pending and not excluded."""
+    facts = unexcluded_facts(repository, Memory.objects.filter(pk__in=ids).only(*SERVED_FIELDS))
+    return {fact.pk: fact for fact in facts if fact.status != Status.PENDING}
 
 
 def served_preferences(effective: EffectivePolicy) -> list[Memory]:
     """What the user's agents may be given: stated before inferred, and the newest first."""
     billed = effective.billing_entity
-    active = _active_preferences(effective.user.pk)
+    active = Memory.objects.filter(owner=effective.user, status=Status.ACTIVE)
+    active = active.only(*SERVED_FIELDS).order_by("inferred", "-pk")
     preferences = [one for one in active if one.organization_id == (billed and billed.pk)]
     for preference in preferences:
         preference.organization = billed
     return [preference for preference in preferences if preference.is_live]
-
-
-@prepared
-def _facts(repository_id: int, ids: list[int]) -> MemoryQuerySet:
-    # `+ 0` keeps the planner off the repository's index, by which it would read all its facts.
-    in_repository = Exact(F("repository") + 0, repository_id)
-    return Memory.objects.filter(in_repository, pk__in=ids).only(*SERVED_FIELDS)
-
-
-@prepared
-def _active_preferences(user_id: int) -> MemoryQuerySet:
-    active = Memory.objects.filter(owner=user_id, status=Status.ACTIVE)
-    return active.only(*SERVED_FIELDS).order_by("inferred", "-pk")
 
 
 def governed_preferences(actor: Actor, tenant: Enterprise | Organization) -> MemoryQuerySet:

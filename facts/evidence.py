@@ -5,10 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
-
-from django.db.models import F, QuerySet
-from django.db.models.lookups import In
 
 from facts import access
 from facts.citations import Citation, Evidence, State, capture
@@ -23,7 +19,6 @@ from facts.types import Json
 from policies.errors import Forbidden, Invalid, Unavailable
 from policies.globs import matcher
 from policies.models import Repository
-from policies.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -146,18 +141,15 @@ def looks_risky(items: Iterable[Json]) -> bool:
 def stored_evidence(ids: Collection[int]) -> dict[int, list[StoredEvidence]]:
     """Each fact's evidence sets, newest first, in one query."""
     evidence_sets = defaultdict(list)
-    for id, memory_id, items, commit, time, is_quotable, held_by in _evidence_sets(list(ids)):
+    rows = EvidenceSet.objects.filter(memory__in=ids).values_list(
+        "id", "memory", "items", "commit", "created_at", "is_quotable", "memory__held_by"
+    )
+    for id, memory_id, items, commit, time, is_quotable, held_by in rows:
         # Lines that were found in the mirror are the repository's own, whoever uploaded them.
         evidence_sets[memory_id].append(
             StoredEvidence(id, items, commit, int(time.timestamp()), is_quotable or id == held_by)
         )
     return evidence_sets
-
-
-@prepared
-def _evidence_sets(ids: list[int]) -> QuerySet[EvidenceSet, Any]:
-    columns = ("id", "memory", "items", "commit", "created_at", "is_quotable", "memory__held_by")
-    return EvidenceSet.objects.filter(In(F("memory"), ids)).values_list(*columns)
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import F, Q, QuerySet
-from django.db.models.lookups import In
+from django.db.models import Q, QuerySet
 
 from facts import access
 from facts.models import Memory, Status
 from policies.models import Repository
-from policies.prepared import prepared
 
 
 def successors(repository: Repository, facts: Collection[Memory]) -> dict[int, list[int]]:
@@ -49,9 +47,8 @@ def predecessors(repository: Repository, ids: list[int]) -> dict[int, list[int]]
     return chains
 
 
-@prepared
 def _replaced_by(ids: list[int]) -> QuerySet[Memory, tuple[int, int]]:
-    return Memory.objects.filter(In(F("successor"), ids)).values_list("pk", "successor")
+    return Memory.objects.filter(successor__in=ids).values_list("pk", "successor")
 
 
 def left_without_successor(doomed: QuerySet[Memory]) -> QuerySet[Memory]:
@@ -62,5 +59,6 @@ def left_without_successor(doomed: QuerySet[Memory]) -> QuerySet[Memory]:
     for id, later in older.values_list("pk", "successor"):
         while later in successors:
             later = successors[later]
-        ids += [id] if later is None else []
+        if later is None:
+            ids.append(id)
     return Memory.objects.filter(pk__in=ids).live().order_by("-pk")

@@ -9,13 +9,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from facts.models import DailyCount, Exposure, Memory, Metric, Use
 from policies.actors import Actor, System
 from policies.models import Repository
-from policies.prepared import prepared
 
 Row = Sequence[str | int]
 
@@ -73,8 +71,8 @@ def write_unaudited(ids: Collection[int], write: Callable[[list[int]], None]) ->
     while left:
         with _transaction_without_fsync():
             if awaited:
-                _wait_for(awaited)
-            if locked := _lock_free(list(left)):
+                _lock(awaited, skip_locked=False)
+            if locked := _lock(list(left), skip_locked=True):
                 write(locked)
         # An awaited row that is still not among them was deleted.
         left -= {*locked, *awaited}
@@ -89,22 +87,25 @@ def count_today(
     _add(DailyCount._meta.db_table, ("repository_id", "day", "metric", "surface", "agent"), [row])
 
 
-@prepared
-def _wait_for(ids: list[int]) -> QuerySet[Memory, int]:
-    rows = Memory.objects.filter(pk__in=ids).select_for_update(no_key=True)
-    return rows.values_list("pk", flat=True)
+def _lock(ids: Sequence[int], *, skip_locked: bool) -> list[int]:
+    """Lock the memories, and return the ids of those that exist and were not skipped."""
+    statement = f"SELECT id FROM {Memory._meta.db_table} WHERE id IN ({_placeholders(len(ids))})"
+    if connection.features.has_select_for_update:
+        statement += " FOR NO KEY UPDATE SKIP LOCKED" if skip_locked else " FOR NO KEY UPDATE"
+    with connection.cursor() as cursor:
+        cursor.execute(statement, ids)
+        return [id for (id,) in cursor.fetchall()]
 
 
-@prepared
-def _lock_free(ids: list[int]) -> QuerySet[Memory, int]:
-    rows = Memory.objects.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=True)
-    return rows.values_list("pk", flat=True)
+def _placeholders(count: int) -> str:
+    return ", ".join(["%s"] * count)
 
 
 def _renew(ids: Sequence[int], by_client: bool) -> None:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     changes = "last_used_at = CASE WHEN disputed THEN last_used_at ELSE %s END"
-    changes += ", client_checked_at = %s, client_doubt = ''" if by_client else ""
+    if by_client:
+        changes += ", client_checked_at = %s, client_doubt = ''"
     statement = f"UPDATE {Memory._meta.db_table} SET {changes} WHERE id = %s"
     with connection.cursor() as cursor:
         cursor.executemany(statement, [(now, now, id) if by_client else (now, id) for id in ids])
@@ -115,7 +116,7 @@ def _note_exposures(user_id: int, facts: Sequence[int]) -> None:
     statement = (
         f"INSERT INTO {Exposure._meta.db_table} (repository_id, user_id, day, fact_id) "
         f"SELECT repository_id, %s, %s, id FROM {Memory._meta.db_table} "
-        f"WHERE id IN ({', '.join(['%s'] * len(facts))}) ON CONFLICT DO NOTHING"
+        f"WHERE id IN ({_placeholders(len(facts))}) ON CONFLICT DO NOTHING"
     )
     day = connection.ops.adapt_datefield_value(timezone.now().date())
     with connection.cursor() as cursor:
@@ -125,7 +126,7 @@ def _note_exposures(user_id: int, facts: Sequence[int]) -> None:
 def _add(table: str, key: Sequence[str], rows: Sequence[Row]) -> None:
     columns = ", ".join(key)
     statement = (
-        f"INSERT INTO {table} ({columns}, count) VALUES ({'%s, ' * len(key)}%s) "
+        f"INSERT INTO {table} ({columns}, count) VALUES ({_placeholders(len(key) + 1)}) "
         f"ON CONFLICT ({columns}) DO UPDATE SET count = {table}.count + excluded.count"
     )
     with connection.cursor() as cursor:

@@ -1,6 +1,7 @@
 """Fetch a level and check the actor's right to it. Outsiders get 404, members without it 403."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from django.db.models import Model, QuerySet
@@ -12,7 +13,6 @@ from policies.actors import Actor, System
 from policies.deciding import repeat_under_lock
 from policies.errors import Conflict, Forbidden, Invalid, NotFound
 from policies.models import Enterprise, Level, Organization, Repository, Team, User
-from policies.prepared import prepared
 from policies.remotes import InvalidRemote, canonical_remote
 from policies.validation import is_storable
 from policies.vocabulary import Right
@@ -70,8 +70,11 @@ def find_repository(full_name: str) -> Repository:
     org, _, name = full_name.partition("/")
     if not org or not name:
         raise Invalid('Name the repository as "organization/name".', field="repo")
-    if _are_names(org, name) and (found := _repositories_named(org.lower(), name.lower())):
-        return found[0]
+    if _are_names(org, name):
+        # Lower() is what the unique indexes of both names hold.
+        named = Exact(Lower("organization__slug"), org.lower()), Exact(Lower("name"), name.lower())
+        with suppress(Repository.DoesNotExist):
+            return Repository.objects.select_related("organization__enterprise").get(*named)
     raise no_such_level(Repository.level)
 
 
@@ -137,14 +140,6 @@ def _named(rows: QuerySet[M], **names: str) -> QuerySet[M]:
 def _are_names(*names: str) -> bool:
     """False for text that is too long or that the database would reject."""
     return all(len(name) <= MAX_NAME_LENGTH and is_storable(name) for name in names)
-
-
-@prepared
-def _repositories_named(lower_org: str, lower_name: str) -> QuerySet[Repository]:
-    known = Repository.objects.select_related("organization__enterprise").order_by()
-    return known.filter(
-        Exact(Lower("organization__slug"), lower_org), Exact(Lower("name"), lower_name)
-    )
 
 
 def _authorized(actor: Actor, model: type[L], found: Iterable[L], right: Right) -> L:

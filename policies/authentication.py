@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,7 +13,7 @@ from policies.actors import Actor
 from policies.errors import Unauthenticated
 from policies.links import absolute
 from policies.models import Token
-from policies.prepared import prepared
+from policies.models.accounts import find_token
 
 AGENT_HEADER = "X-Memory-Agent"
 SESSION_HEADER = "X-Memory-Session"
@@ -30,7 +29,7 @@ def authenticate(headers: Mapping[str, str], *, oauth: bool = False) -> Actor:
     key = key.strip()
     is_grant = oauth and not key.startswith(KEY_PREFIX)
     digest = oauth_grants.digest_for_access_token(key) if is_grant else keys.digest(key)
-    found = next(iter(_tokens_with(digest)), None)
+    found = find_token(digest=digest)
     if found is None or found.revoked_at or not found.user.is_active:
         raise _refusal("The token is unknown or was revoked.")
     if found.is_expired:
@@ -53,8 +52,3 @@ def clean_label(text: str, length: int) -> str:
 def _refusal(cause: str) -> Unauthenticated:
     tokens_url = absolute(reverse("settings-tokens"))
     return Unauthenticated(f"{cause} Create one at {tokens_url}, or run `memoryportal login`.")
-
-
-@prepared
-def _tokens_with(digest: str) -> QuerySet[Token]:
-    return Token.objects.select_related("user").filter(digest=digest).order_by()

@@ -6,19 +6,20 @@ anew as `audited()` opens, and repeats the checks that the action has passed so 
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model, QuerySet
 
 from audit.chain import holds_lock, on_lock
 from policies.actors import Actor
 from policies.errors import Forbidden, NotFound, Unauthenticated
-from policies.models import Enterprise, Level, Organization, Repository, Token, User
-from policies.prepared import prepared
+from policies.models import Enterprise, Level, Organization, Repository, User
+from policies.models.accounts import find_token
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -80,14 +81,14 @@ def repeat_under_lock(check: Callable[[], object], level: Level | None) -> None:
 
 def _refresh_actor(actor: Actor) -> None:
     if actor.token:
-        token = next(iter(_tokens(actor.token.pk)), None)
+        token = find_token(pk=actor.token.pk)
         if token is None or token.revoked_at or token.is_expired or not token.user.is_active:
             raise Unauthenticated(
                 "The token has just been revoked or has expired. Run `memoryportal login`."
             )
         user = token.user
     else:
-        user = _users(actor.user.pk)[0]
+        user = User.objects.get(pk=actor.user.pk)
     if not user.is_active:
         raise Forbidden("The account has just been deactivated. Ask a site operator.")
     if actor.user.is_superuser and not user.is_superuser:
@@ -96,12 +97,13 @@ def _refresh_actor(actor: Actor) -> None:
 
 
 def _refresh_level(level: Level) -> None:
-    found = _LEVELS[level.level](level.pk) if level.pk else []
-    if not found:
-        raise NotFound(f"This {level.level} has just been deleted.")
-    _copy(found[0], level)
+    try:
+        fresh = _LEVELS[level.level].get(pk=level.pk)
+    except ObjectDoesNotExist:
+        raise NotFound(f"This {level.level} has just been deleted.") from None
+    _copy(fresh, level)
     # The levels above are updated in place too, unless this one has moved.
-    stale, fresh = level, found[0]
+    stale = level
     while (name := _PARENTS.get(fresh.level)) and (parent := fresh.parent):
         if getattr(type(stale), name).is_cached(stale) and stale.parent == parent:
             stale = getattr(stale, name)
@@ -117,38 +119,9 @@ def _copy(fresh: Model, stale: Model) -> None:
         setattr(stale, column.attname, getattr(fresh, column.attname))
 
 
-@prepared
-def _tokens(token_id: int) -> QuerySet[Token]:
-    return Token.objects.select_related("user").filter(pk=token_id).order_by()
-
-
-@prepared
-def _users(user_id: int) -> QuerySet[User]:
-    return User.objects.filter(pk=user_id).order_by()
-
-
-@prepared
-def _enterprises(enterprise_id: int) -> QuerySet[Enterprise]:
-    return Enterprise.objects.filter(pk=enterprise_id).order_by()
-
-
-@prepared
-def _organizations(organization_id: int) -> QuerySet[Organization]:
-    return Organization.objects.select_related("enterprise").filter(pk=organization_id).order_by()
-
-
-@prepared
-def _repositories(repository_id: int) -> QuerySet[Repository]:
-    return (
-        Repository.objects.select_related("organization__enterprise")
-        .filter(pk=repository_id)
-        .order_by()
-    )
-
-
-_LEVELS: dict[str, Callable[[int], Sequence[Level]]] = {
-    "enterprise": _enterprises,
-    "organization": _organizations,
-    "repository": _repositories,
+_LEVELS: dict[str, QuerySet[Level]] = {
+    "enterprise": Enterprise.objects.all(),
+    "organization": Organization.objects.select_related("enterprise"),
+    "repository": Repository.objects.select_related("organization__enterprise"),
 }
 _PARENTS = {"repository": "organization", "organization": "enterprise"}

@@ -28,10 +28,13 @@ class EffectivePolicy:
         cls, actor: Actor, repository: Repository | None = None, *, surface: str | None = None
     ) -> "EffectivePolicy":
         """Load it. `surface` lets a person ask what an agent would get; an agent's own wins."""
-        user, surface = actor.user, actor.surface or surface
-        return cls(
-            user, surface, repository, roles.organizations_of(user), roles.memory_grants(user)
-        )
+        seat_ids, granted = roles.seats_and_memory_grants(actor.user)
+        if repository and seat_ids == {repository.organization_id}:
+            # The usual case needs no query: the one organization came with the repository.
+            seats = [repository.organization]
+        else:
+            seats = list(Organization.objects.select_related("enterprise").filter(pk__in=seat_ids))
+        return cls(actor.user, actor.surface or surface, repository, seats, granted)
 
     @property
     def billing_entity(self) -> Organization | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import Group, Permission
 from django.contrib.contenttypes.models import ContentType
+from django.db import connection
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from guardian.shortcuts import assign_perm, remove_perm
 
@@ -23,7 +24,6 @@ from policies.models import (
     RepositoryUserGrant,
     User,
 )
-from policies.prepared import prepared
 from policies.vocabulary import Mode, Right, Role
 
 READ = frozenset({Right.SEE, Right.READ_FACTS})
@@ -64,13 +64,41 @@ GROUP_GRANTS: dict[str, Any] = {
     "repository": RepositoryGroupGrant,
 }
 
+# Every call asks these two. They are plain SQL because guardian spreads the answer over five
+# tables, and the ORM takes longer to build their union than a recall takes to rank.
+_RIGHTS = """
+    SELECT codename FROM auth_permission WHERE id IN (
+        SELECT permission_id FROM policies_enterpriseusergrant
+        WHERE user_id = %(user)s AND content_object_id = %(enterprise)s
+        UNION ALL SELECT permission_id FROM policies_organizationusergrant
+        WHERE user_id = %(user)s AND content_object_id = %(organization)s
+        UNION ALL SELECT permission_id FROM policies_repositoryusergrant
+        WHERE user_id = %(user)s AND content_object_id = %(repository)s
+        UNION ALL SELECT permission_id
+        FROM policies_organizationgroupgrant JOIN policies_user_groups USING (group_id)
+        WHERE user_id = %(user)s AND content_object_id = %(organization)s
+        UNION ALL SELECT permission_id
+        FROM policies_repositorygroupgrant JOIN policies_user_groups USING (group_id)
+        WHERE user_id = %(user)s AND content_object_id = %(repository)s
+    )
+"""
+_SEATS_AND_MEMORY_GRANTS = """
+    SELECT content_object_id, codename
+    FROM policies_organizationusergrant JOIN auth_permission ON permission_id = auth_permission.id
+    WHERE user_id = %(user)s AND codename = 'hold_seat'
+    UNION ALL SELECT content_object_id, codename
+    FROM policies_organizationgroupgrant JOIN auth_permission ON permission_id = auth_permission.id
+    JOIN policies_user_groups USING (group_id)
+    WHERE user_id = %(user)s AND codename = 'use_memory'
+"""
+
 
 def rights(user: User, level: Level) -> frozenset[str]:
     """All that a user may do at a level, by their own or their teams' roles there and above."""
     if not user.is_active:
         return frozenset()
-    ids = {above.level: above.pk for above in level.lineage}
-    granted = frozenset(_rights_at(user.pk, *map(ids.get, USER_GRANTS)))
+    ids = dict.fromkeys(ROLES) | {above.level: above.pk for above in level.lineage}
+    granted = frozenset(right for (right,) in _query(_RIGHTS, user=user.pk, **ids))
     if isinstance(level, Repository) and Right.HOLD_SEAT in granted:
         granted |= ROLES["repository"].get(level.organization.base_role, frozenset())
     return granted
@@ -175,7 +203,15 @@ def repositories_with(user: User, right: Right) -> QuerySet[Repository]:
 
 def organizations_of(user: User) -> list[Organization]:
     """The organizations that the user belongs to."""
-    return _organizations_of(user.pk)
+    joined = _granted("organization", user, Right.HOLD_SEAT)
+    return list(Organization.objects.select_related("enterprise").filter(pk__in=joined))
+
+
+def seats_and_memory_grants(user: User) -> tuple[set[int], set[int]]:
+    """Returns the ids of the organizations that the user belongs to, and may use memory in."""
+    rows = _query(_SEATS_AND_MEMORY_GRANTS, user=user.pk)
+    seats = {id for id, right in rows if right == Right.HOLD_SEAT}
+    return seats, {id for id, right in rows if right == Right.USE_MEMORY}
 
 
 def derive_memory_grants(organizations: Iterable[Organization], only: User | None = None) -> None:
@@ -198,39 +234,10 @@ def derive_memory_grants(organizations: Iterable[Organization], only: User | Non
             group.user_set.remove(only)
 
 
-def memory_grants(user: User) -> set[int]:
-    """The ids of the organizations on which the user has `use_memory`."""
-    return set(_memory_grants(user.pk))
-
-
-@prepared
-def _rights_at(
-    user_id: int, enterprise_id: int | None, organization_id: int | None, repository_id: int | None
-) -> QuerySet[Any, str]:
-    ids, grants = (enterprise_id, organization_id, repository_id), []
-    for level, id in zip(USER_GRANTS, ids, strict=True):
-        if id is not None:
-            grants.append(USER_GRANTS[level].objects.filter(content_object=id, user=user_id))
-        if id is not None and level in GROUP_GRANTS:
-            by_team = GROUP_GRANTS[level].objects.filter(content_object=id, group__user=user_id)
-            grants.append(by_team)
-    first, *others = (rows.values_list("permission__codename", flat=True) for rows in grants)
-    codenames: QuerySet[Any, str] = first.union(*others)
-    return codenames
-
-
-@prepared
-def _organizations_of(user_id: int) -> QuerySet[Organization]:
-    joined = _granted("organization", user_id, Right.HOLD_SEAT)
-    return Organization.objects.select_related("enterprise").filter(pk__in=joined)
-
-
-@prepared
-def _memory_grants(user_id: int) -> QuerySet[Any, int]:
-    grants: QuerySet[Any] = OrganizationGroupGrant.objects.filter(
-        group__user=user_id, permission__codename=Right.USE_MEMORY
-    )
-    return grants.values_list("content_object", flat=True)
+def _query(sql: str, **ids: int | None) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, ids)
+        return list(cursor.fetchall())
 
 
 def _memory_users(organization: Organization, only: User | None) -> set[int]:
@@ -259,7 +266,7 @@ def _grants(holder: User | Group, level: Level) -> QuerySet[Any]:
     return grants.filter(content_object=level, **{field: holder})
 
 
-def _granted(level: str, user: User | int, right: Right) -> QuerySet[Any]:
+def _granted(level: str, user: User, right: Right) -> QuerySet[Any]:
     grants: QuerySet[Any] = USER_GRANTS[level].objects
     return grants.filter(user=user, permission__codename=right).values("content_object")
 

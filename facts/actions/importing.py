@@ -17,12 +17,11 @@ from facts.exchange.validation import SkipLine, validate_entry
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import EvidenceSet, Hold, Status
 from facts.models.memory import MemoryQuerySet
-from policies import resolve
 from policies.actors import Actor
 from policies.effective_policy import EffectivePolicy
 from policies.errors import Conflict, Forbidden, Invalid, Refusal, TooLarge
 from policies.models import Repository, User
-from policies.vocabulary import Kind, Review
+from policies.vocabulary import Kind
 
 LINES_AT_ONCE = 200
 
@@ -155,53 +154,46 @@ class Importer:
             return Result(line.number, Outcome.skipped, "duplicate", "It is here already.", same.id)
         holds = [hold for hold in same.holds if hold != Hold.IMPORTED]
         if not self.options.dry_run:
-            holds = self._store(line, store.UNSETTLED).memory.holds
+            holds = self._store(line, store.UNSTATED).memory.holds
         if holds:
             return _held(line.number, holds, same.id)
         detail = "It was here without evidence, and now has it."
         return Result(line.number, Outcome.reinforced, None, detail, same.id)
 
     def _import_new(self, line: _ValidLine, peers: MemoryQuerySet) -> Result:
-        rivals, settlement = self._conflicts.conflicting(peers, line.draft), store.UNSETTLED
+        rivals, relation = self._conflicts.conflicting(peers, line.draft), store.UNSTATED
         if line.entry.status == Status.ACTIVE:
             rivals = [rival for rival in rivals if rival.key not in self._active_at_export]
-            settlement = store.Settlement(distinct=not rivals)
+            relation = store.Relation(distinct=not rivals)
         if self.options.dry_run:
             holds, id = self._predict_holds(line, bool(rivals)), None
             self._conflicts.plan(line.number, line.draft, holds)
         else:
-            memory = self._store(line, settlement).memory
+            memory = self._store(line, relation).memory
             holds, id = memory.holds, memory.pk
         if holds:
             return _held(line.number, holds, id)
         detail = f"It is close to {rivals[0]}. Both are kept." if rivals else ""
         return Result(line.number, Outcome.created, None, detail, id)
 
-    def _store(self, line: _ValidLine, settlement: store.Settlement) -> store.Stored:
+    def _store(self, line: _ValidLine, relation: store.Relation) -> store.Stored:
         actor, draft = self.actor, line.draft
         if self.repository:
             holds = _import_holds(line)
-            return store.save_fact(actor, self.repository, draft, line.captured, settlement, holds)
+            return store.save_fact(actor, self.repository, draft, line.captured, relation, holds)
         return store.store_preference(
-            actor=actor, draft=draft, inferred=line.entry.inferred, settlement=settlement
+            actor=actor, draft=draft, inferred=line.entry.inferred, relation=relation
         )
 
     def _predict_holds(self, line: _ValidLine, has_rivals: bool) -> list[str]:
         """The holds that `_store` would give a new memory."""
-        capacity = limits.FACTS_PER_REPOSITORY if self.repository else limits.PREFERENCES_PER_USER
-        if self._conflicts.size() >= capacity:
-            detail = f"It would pass the limit of {capacity:,}. Delete some first."
-            raise Conflict(detail, code="limit_reached")
+        store.refuse_if_full(self.repository or self.actor.user, self._conflicts.size())
         if self.repository is None:
-            return [Hold.RISKY.value] if line.draft.risks else []
-        review = resolve.review(self.repository.chain)
-        applies = {
-            Hold.SIMILAR: has_rivals,
-            Hold.RISKY: bool(line.draft.risks) and review != Review.OFF,
-            Hold.POLICY: review == Review.ALL,
-            Hold.ATTESTED: any(place.is_attested for place in line.draft.places),
-        }
-        return [hold.value for hold in Hold if applies.get(hold) or hold in _import_holds(line)]
+            return Hold.in_order(store.preference_holds(line.draft))
+        holds = [*_import_holds(line), *store.fact_holds(self.repository, line.draft)]
+        if has_rivals:
+            holds.append(Hold.SIMILAR)
+        return Hold.in_order(holds)
 
 
 def _key_of(entry: Entry) -> str:
@@ -211,7 +203,7 @@ def _key_of(entry: Entry) -> str:
 def _import_holds(line: _ValidLine) -> list[str]:
     """The holds that the line had at the export, and `imported` if nothing verifies it."""
     was_pending = line.entry.status == Status.PENDING
-    kept = [hold for hold in Hold.values if was_pending and hold in line.entry.holds]
+    kept = Hold.in_order(line.entry.holds) if was_pending else []
     needs_review = line.captured is None or (was_pending and not kept)
     return [*kept, Hold.IMPORTED] if needs_review else kept
 

@@ -31,7 +31,6 @@ from policies.models import Repository, User
 COMMITS_WITHOUT_A_WORKER = 200
 SECONDS_BETWEEN_REPORTS = 1
 # Sentences about history are alike by design, and the places tell them apart.
-_DISTINCT = store.Settlement(distinct=True)
 
 
 def propose(
@@ -66,8 +65,8 @@ def propose(
     if dry_run:
         return {"outcome": "proposed", "id": None}
     actor = replace(actor, session=batch)
-    settlement = store.Settlement(replaces=smaller[0].pk) if is_correction else _DISTINCT
-    saved = store.save_fact(actor, repository, draft, captured, settlement, [Hold.LEARNED])
+    relation = store.Relation(replaces=smaller[0].pk) if is_correction else store.DISTINCT
+    saved = store.save_fact(actor, repository, draft, captured, relation, [Hold.LEARNED])
     return {"outcome": "proposed", "id": saved.memory.pk}
 
 
@@ -85,7 +84,7 @@ def store_in_batch(
     draft: Draft,
     ref: str,
     upload: Upload | None,
-    settlement: store.Settlement,
+    relation: store.Relation,
 ) -> store.Stored:
     """Queue a fact that an agent made of a note. Its wording differs from run to run."""
     store.require_fact_writer(actor, repository)
@@ -99,7 +98,7 @@ def store_in_batch(
         detail = "An admin rejected what was learned from these lines. Do not store it again."
         raise Conflict(detail, code="fact_rejected")
     actor = replace(actor, session=batch)
-    return store.save_fact(actor, repository, draft, captured, settlement, [Hold.LEARNED])
+    return store.save_fact(actor, repository, draft, captured, relation, [Hold.LEARNED])
 
 
 def _keys_of(captured: CapturedEvidence) -> set[str]:

@@ -12,6 +12,7 @@ from facts.delivery.checking import Checker, StoredEvidence
 from facts.delivery.packing import Batch, Candidate, Packed, check_and_pack
 from facts.evidence import stored_evidence
 from facts.mirrors.reading import RepositoryCode, code_at
+from facts.models import Memory
 from facts.presenting import memory_json
 from facts.ranking.documents import QueryVector, Vector
 from facts.search import semantics
@@ -55,6 +56,8 @@ class Question:
     # Exactly these memories, whatever the query and the paths.
     ids: Sequence[int] = ()
     min_score: float = 0
+    # Gives the query's vector, if the caller has already started to compute it.
+    vector: Callable[[], Vector | None] | None = None
 
     @property
     def tree_paths(self) -> list[str]:
@@ -188,7 +191,7 @@ def _begin(
 ) -> _Asking:
     """Check the right, start embedding the query, and read the policy meanwhile."""
     rights = require(actor, repository, Right.READ_FACTS) if repository else frozenset()
-    vector = semantics.start_query_vector(question.query)
+    vector = question.vector or semantics.start_query_vector(question.query)
     effective = EffectivePolicy.of(actor, repository, surface=surface or Surface.CLI)
     return _Asking(question, rights, effective, vector)
 
@@ -197,6 +200,10 @@ def _rank(asking: _Asking) -> Candidates:
     question, rights, effective, vector = asking
     repository = effective.repository
     found = Candidates(question, effective, NOTHING)
+    # These are read first, while the query is still being embedded.
+    wants_preferences = not (question.citing or question.opened)
+    has_preferences = wants_preferences and effective.verdict(Kind.PREFERENCES).allowed
+    preferences = access.served_preferences(effective) if has_preferences else []
     if repository and _allowed_or_noted(effective.verdict(Kind.FACTS), found.notices):
         index = search_index(repository)
         # This only keeps them out of the counts: `served_facts` enforces the exclusion.
@@ -208,9 +215,8 @@ def _rank(asking: _Asking) -> Candidates:
     # Code review never gets preferences, so it is told so only if it asked for nothing else.
     is_expected = effective.surface == Surface.CODE_REVIEW and repository is not None
     notices = [] if is_expected else found.notices
-    is_about_files = question.citing or question.opened
-    if not is_about_files and _allowed_or_noted(effective.verdict(Kind.PREFERENCES), notices):
-        found.preferences.extend(_ranked_preferences(effective, question, vector))
+    if wants_preferences and _allowed_or_noted(effective.verdict(Kind.PREFERENCES), notices):
+        found.preferences.extend(_ranked_preferences(effective, preferences, question, vector))
     if question.ids:
         served = {*found.ranked.ids.tolist(), *(one["id"] for one in found.preferences)}
         if absent := [id for id in question.ids if id not in served]:
@@ -285,11 +291,11 @@ def _allowed_or_noted(verdict: Verdict, notices: list[Json]) -> bool:
 
 
 def _ranked_preferences(
-    effective: EffectivePolicy, question: Question, vector: QueryVector
+    effective: EffectivePolicy, served: list[Memory], question: Question, vector: QueryVector
 ) -> list[Json]:
     """All the user's preferences, since they apply to any task; those that match come first."""
     known = set(question.known)
-    preferences = [one for one in access.served_preferences(effective) if one.pk not in known]
+    preferences = [one for one in served if one.pk not in known]
     if question.ids:
         preferences = [one for one in preferences if one.pk in question.ids]
     elif question.query and len(preferences) > 1:

@@ -1,6 +1,6 @@
 """Steps that several actions share. Each runs inside the caller's `audited()`, after its checks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -178,9 +178,9 @@ def approve(actor: Actor, fact: Memory) -> None:
     save_and_reindex(fact)
 
 
-def set_holds(actor: Actor, memory: Memory, holds: Iterable[str]) -> None:
+def set_holds(actor: Actor, memory: Memory, holds: Collection[str]) -> None:
     """Hold a memory for review, or release it when no reason is left. The caller saves."""
-    memory.holds = [hold for hold in Hold.values if hold in set(holds)]
+    memory.holds = Hold.in_order(holds)
     if Hold.SIMILAR not in memory.holds and memory.kind == MemoryKind.FACT:
         memory.similar_ids = []
     status = Status.PENDING if memory.holds else Status.ACTIVE

@@ -1,10 +1,9 @@
 """Storing facts and preferences: create, reinforce, replace, or hold for review."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.chain import audited
@@ -17,7 +16,7 @@ from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Status, Vo
 from facts.models.memory import MemoryQuerySet
 from facts.search import semantics
 from facts.search.index import SearchIndex
-from facts.search.versions import has_text, memory_count, save_and_reindex, search_index
+from facts.search.versions import Parent, memory_count, save_and_reindex, search_index
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor
@@ -25,14 +24,13 @@ from policies.deciding import action
 from policies.effective_policy import EffectivePolicy
 from policies.errors import Conflict, Invalid
 from policies.models import Repository
-from policies.prepared import prepared
 from policies.vocabulary import Kind, Review, Right
 
 NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
-class Settlement:
+class Relation:
     """How the caller says that the text relates to a stored memory. At most one is given."""
 
     same_as: int | None = None
@@ -47,16 +45,20 @@ class Settlement:
         return self.same_as is not None or self.replaces is not None or self.distinct
 
 
-UNSETTLED = Settlement()
+UNSTATED = Relation()
+DISTINCT = Relation(distinct=True)
 
 
 @dataclass(frozen=True)
 class Stored:
     outcome: str
     memory: Memory
-    # What it is close to. A fact waits to be settled with them; a preference does not.
+    # What it is close to. A fact waits until its relation to them is stated; a preference does not.
     similar: Sequence[Memory] = ()
     captured: CapturedEvidence | None = None
+
+
+# Facts
 
 
 def store_fact(
@@ -66,13 +68,59 @@ def store_fact(
     draft: Draft,
     ref: str = "",
     upload: Upload | None = None,
-    settlement: Settlement = UNSETTLED,
+    relation: Relation = UNSTATED,
 ) -> Stored:
     require_fact_writer(actor, repository)
     require_citations(draft)
-    vectors = semantics.pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
+    embedding = semantics.pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
     captured = capture_evidence(repository, draft.places, ref, upload)
-    return save_fact(actor, repository, draft, captured, settlement, vectors=vectors)
+    return save_fact(actor, repository, draft, captured, relation, embedding=embedding)
+
+
+@action
+def save_fact(
+    actor: Actor,
+    repository: Repository,
+    draft: Draft,
+    captured: CapturedEvidence | None,
+    relation: Relation = UNSTATED,
+    holds: Sequence[str] = (),
+    embedding: Future[semantics.Vectors | None] | None = None,
+) -> Stored:
+    """The second half of `store_fact`, for callers that have captured the evidence."""
+    new = _new_fact(actor, repository, draft, captured)
+    # The index is refreshed while the model may still be running.
+    index = None if relation else search_index(repository)
+    if embedding:
+        vectors = embedding.result()
+    else:
+        vectors = semantics.vectors_for(draft.subject, draft.fact, new.path_list)
+    comparison = _Comparison.of(new, vectors, index)
+
+    with audited():
+        require_fact_writer(actor, repository)
+        refuse_excluded(repository, new.path_list)
+        refuse_if_rejected(repository, draft)
+        new.holds = [*holds, *fact_holds(repository, draft)]
+
+        copies = access.unexcluded_facts(repository, repository.facts.filter(text_key=draft.key))
+        same = _current(copies)
+        if relation.same_as is not None:
+            target = _named_fact(repository, relation.same_as)
+            if same and _is_held_only_as_similar(same):
+                _delete_repeat(actor, same, target)
+            return _reinforce_fact(actor, target, new, captured, relation)
+        old = None if relation.replaces is None else _named_fact(repository, relation.replaces)
+        if same:
+            return _reinforce_fact(actor, same, new, captured, relation, old)
+        refuse_if_full(repository, memory_count(repository))
+        near = _facts_in_order(repository, comparison.current_ids())
+        return _create_fact(actor, new, vectors, captured, near, old)
+
+
+def require_fact_writer(actor: Actor, repository: Repository) -> None:
+    require(actor, repository, Right.WRITE_FACTS)
+    EffectivePolicy.of(actor, repository).require(Kind.FACTS, write=True)
 
 
 def require_citations(draft: Draft) -> None:
@@ -86,73 +134,8 @@ def require_citations(draft: Draft) -> None:
         )
 
 
-def require_fact_writer(actor: Actor, repository: Repository) -> None:
-    require(actor, repository, Right.WRITE_FACTS)
-    EffectivePolicy.of(actor, repository).require(Kind.FACTS, write=True)
-
-
-@action
-def save_fact(
-    actor: Actor,
-    repository: Repository,
-    draft: Draft,
-    captured: CapturedEvidence | None,
-    settlement: Settlement = UNSETTLED,
-    holds: Sequence[str] = (),
-    vectors: Future[semantics.Vectors | None] | None = None,
-) -> Stored:
-    """The second half of `store_fact`, for callers that have captured the evidence."""
-    new = Memory(kind=MemoryKind.FACT, repository=repository, organization=repository.organization)
-    places = captured.places if captured else draft.places
-    new.citations = [place_json(place) for place in places]
-    new.citation_mismatch = is_mismatch(draft.fact, captured.evidence if captured else ())
-    new.add_paths(place.path for place in places)
-    policies = repository.chain
-    store = _Store(actor, draft, new, _peers(repository), settlement, list(holds), captured)
-    store.holds += [Hold.ATTESTED] if any(place.is_attested for place in places) else []
-    store.find_similar(vectors)
-    with audited():
-        require_fact_writer(actor, repository)
-        refuse_excluded(repository, new.path_list)
-        refuse_if_rejected(repository, draft)
-        if repository.chain != policies:
-            store.peers = _peers(repository)
-        review = resolve.review(repository.chain)
-        store.holds += [Hold.POLICY] if review == Review.ALL else []
-        store.holds += [Hold.RISKY] if draft.risks and review != Review.OFF else []
-        return store.save(limits.FACTS_PER_REPOSITORY)
-
-
-def _peers(repository: Repository) -> MemoryQuerySet:
-    """With exclusions this reads every fact's paths, so it is best done before the lock."""
-    return access.live_facts(repository).exclude(pk__in=access.excluded_ids(repository))
-
-
-@action
-def store_preference(
-    *,
-    actor: Actor,
-    draft: Draft,
-    repository: Repository | None = None,
-    inferred: bool | None = None,
-    settlement: Settlement = UNSETTLED,
-) -> Stored:
-    """`repository` is where the user is working, whose organization has a say."""
-    EffectivePolicy.of(actor, repository).require(Kind.PREFERENCES, write=True)
-    new = Memory(kind=MemoryKind.PREFERENCE, owner=actor.user)
-    new.inferred = actor.is_agent and not draft.quotes if inferred is None else inferred
-    holds = [Hold.RISKY.value] if draft.risks else []
-    store = _Store(actor, draft, new, Memory.objects.none(), settlement, holds)
-    store.find_similar()
-    with audited():
-        effective = EffectivePolicy.of(actor, repository)
-        new.organization = effective.billing_entity
-        store.peers = access.billed_preferences(effective)
-        return store.save(limits.PREFERENCES_PER_USER)
-
-
 def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
-    for rejection in _rejections(repository.pk, draft.key):
+    for rejection in Rejection.objects.filter(repository=repository, text_key=draft.key):
         note = f" Their reason: {rejection.note}" if rejection.note else ""
         raise Conflict(
             f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
@@ -161,185 +144,103 @@ def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
         )
 
 
-@dataclass
-class _Store:
-    """Stores one draft, after comparing it with `peers`: the live memories of its parent."""
-
-    actor: Actor
-    draft: Draft
-    new: Memory
-    peers: MemoryQuerySet
-    settlement: Settlement
-    holds: list[str]
-    captured: CapturedEvidence | None = None
-    vectors: semantics.Vectors | None = None
-    near_ids: list[int] = field(default_factory=list)
-    compared_with: SearchIndex | None = None
-
-    @property
-    def is_fact(self) -> bool:
-        return self.new.kind == MemoryKind.FACT
-
-    def find_similar(self, vectors: Future[semantics.Vectors | None] | None = None) -> None:
-        """Embed and compare, before the transaction opens. `vectors` may still be computing."""
-        draft = self.draft
-        if vectors:
-            if not self.settlement:
-                # Refresh the index while the model still runs.
-                search_index(self.new.parent)
-            self.vectors = vectors.result()
-        else:
-            self.vectors = semantics.vectors_for(draft.subject, draft.fact, self.new.path_list)
-        self._compare()
-
-    def _compare(self) -> None:
-        if self.settlement:
-            return
-        index = search_index(self.new.parent, self.compared_with)
-        if index is not self.compared_with:
-            statement = self.vectors.rows()[1] if self.vectors else None
-            self.near_ids = index.near(self.draft.fact, statement, 4 * NEIGHBOURS)
-            self.compared_with = index
-
-    def save(self, capacity: int) -> Stored:
-        # Another agent may have stored much the same while this one waited for the lock.
-        self._compare()
-        same = self._same_text()
-        if self.settlement.same_as is not None:
-            return self._merge(same, self._named(self.settlement.same_as))
-        replaces = self.settlement.replaces
-        old = None if replaces is None else self._named(replaces)
-        if same:
-            return self._reinforce(same, old if old != same else None)
-        parent, kind = self.new.parent, self.new.policy_kind
-        if memory_count(parent) >= capacity:
-            detail = f"{parent} is at the limit of {capacity:,} {kind}. Delete some first."
-            raise Conflict(detail, code="limit_reached")
-        return self._create(old)
-
-    def _same_text(self) -> Memory | None:
-        # Most texts are new, and asking that is several times quicker than the query below.
-        if not has_text(self.new.parent, self.draft.key):
-            return None
-        return self.peers.filter(text_key=self.draft.key).exclude(status=Status.REPLACED).first()
-
-    def _create(self, old: Memory | None) -> Stored:
-        actor, draft, new = self.actor, self.draft, self.new
-        similar = [] if self.settlement else self._similar()
-        new.similar_ids = [memory.pk for memory in similar]
-        if similar and self.is_fact:
-            self.holds.append(Hold.SIMILAR)
-        if old and old.is_protected and self.is_fact:
-            self.holds.append(Hold.PROPOSAL)
-        if self.is_fact and self.holds and (waiting := self._waiting_neighbours()):
-            # Only the queue shows these, so that an admin does not approve one thing twice.
-            self.holds.append(Hold.SIMILAR)
-            new.similar_ids = list(dict.fromkeys([*new.similar_ids, *waiting]))
-        new.subject, new.fact, new.reason = draft.subject, draft.fact, draft.reason
-        new.text_key, new.applies_to = draft.key, list(draft.applies_to)
-        new.always = self.is_fact and (draft.always or bool(old and old.always))
-        # A preference follows its user to other repositories, so a place in it is only a remark.
-        new.quotes = list(map(str, draft.quotes if self.is_fact else draft.quotes + draft.places))
-        new.author, new.token, new.surface = actor.user, actor.token, actor.surface or ""
-        new.agent, new.session = actor.agent, actor.session
-        new.holds = [hold for hold in Hold.values if hold in self.holds]
-        new.status = Status.PENDING if new.holds else Status.ACTIVE
-        new.proposed_for = old if new.holds else None
-        save_and_reindex(new)
-        steps.attach_evidence(actor, new, self.vectors, self.captured)
-        steps.log_memory(actor, "create", new, status=new.status, surface=new.surface)
-        if new.repository_id:
-            usage.count_today(new.repository_id, Metric.STORED, 1, new.surface, new.agent)
-        if old and not new.holds:
-            steps.replace(actor, old, new)
-        return Stored("pending" if new.holds else "created", new, similar, self.captured)
-
-    def _reinforce(self, memory: Memory, old: Memory | None = None) -> Stored:
-        actor, holds = self.actor, set(memory.holds)
-        if self.captured:
-            holds.discard(Hold.IMPORTED)
-            if steps.add_evidence(actor, memory, self.captured):
-                steps.log_memory(actor, "confirm", memory, commit=self.captured.commit)
-            holds |= {Hold.ATTESTED}.intersection(memory.holds)
-        if old or self.settlement.distinct:
-            holds.discard(Hold.SIMILAR)
-            memory.similar_ids = []
-        if memory.holds and Hold.POLICY in self.holds:
-            holds.add(Hold.POLICY)
-        memory.proposed_for = old or memory.proposed_for
-        if self.is_fact and memory.proposed_for and memory.proposed_for.is_protected:
-            _refuse_to_hold_protected(memory)
-            holds.add(Hold.PROPOSAL)
-        if _is_held_only_as_similar(memory) and self.settlement and not self.holds:
-            # Narrowing the scope is one way to tell it from its neighbours.
-            memory.applies_to = list(self.draft.applies_to) or memory.applies_to
-        elif memory.applies_to and not memory.is_protected and not self.holds:
-            wider = dict.fromkeys([*memory.applies_to, *self.draft.applies_to])
-            memory.applies_to = list(wider)[: limits.APPLIES_TO_PATTERNS]
-        memory.inferred &= self.new.inferred
-        if self.is_fact and not memory.is_protected and not self.holds:
-            memory.always |= self.draft.always
-        memory.last_used_at = timezone.now()
-        was_pending = memory.status == Status.PENDING
-        steps.cast_vote(actor, memory, Vote.Direction.UP)
-        steps.set_holds(actor, memory, holds)
-        save_and_reindex(memory)
-        outcome = "pending" if memory.holds else "created" if was_pending else "reinforced"
-        return Stored(outcome, memory, self._shown(memory.similar_ids), self.captured)
-
-    def _merge(self, same: Memory | None, target: Memory) -> Stored:
-        is_unsettled = same and (
-            _is_held_only_as_similar(same) if self.is_fact else target.pk in same.similar_ids
-        )
-        if same and same != target and is_unsettled and not same.is_protected:
-            steps.log_memory(self.actor, "delete", same, same_as=target.pk)
-            steps.delete_memories(Memory.objects.filter(pk=same.pk))
-        return self._reinforce(target)
-
-    def _named(self, id: int) -> Memory:
-        memory = access.pick(self.peers, id)
-        if memory.status == Status.PENDING and not _is_held_only_as_similar(memory):
-            raise access.no_such_memory()
-        if memory.status == Status.REPLACED:
-            raise steps.was_replaced(memory)
-        return memory
-
-    def _similar(self) -> list[Memory]:
-        """The memories close to the draft. For a preference, one with the same subject is first."""
-        if self.is_fact:
-            return self._shown(self.near_ids)
-        subject = self.draft.subject.casefold()
-        active = self.peers.filter(status=Status.ACTIVE).order_by("-pk")
-        namesakes = [id for id, s in active.values_list("pk", "subject") if s.casefold() == subject]
-        closest = [id for id in self.near_ids if id in namesakes] + namesakes + self.near_ids
-        return self._shown(closest)
-
-    def _waiting_neighbours(self) -> list[int]:
-        pending = self.peers.filter(pk__in=self.near_ids, status=Status.PENDING)
-        found = set(pending.values_list("pk", flat=True))
-        return [id for id in self.near_ids if id in found][:NEIGHBOURS]
-
-    def _shown(self, ids: list[int]) -> list[Memory]:
-        """Active ones first. Agents are never shown what waits for an admin."""
-        rows = self.peers.filter(pk__in=ids).values_list("pk", "status", "holds") if ids else ()
-        active = {id for id, status, _ in rows if status == Status.ACTIVE}
-        showable = active or {id for id, _, holds in rows if holds == [Hold.SIMILAR]}
-        closest = [id for id in dict.fromkeys(ids) if id in showable][:NEIGHBOURS]
-        found = _memories(closest) if closest else []
-        for memory in found:
-            memory.repository, memory.owner = self.new.repository, self.new.owner
-            memory.organization = self.new.organization
-        return sorted(found, key=lambda memory: closest.index(memory.pk))
+def fact_holds(repository: Repository, draft: Draft) -> list[str]:
+    """Returns why this draft must wait for an admin, whatever else the repository has stored."""
+    review = resolve.review(repository.chain)
+    holds: list[str] = []
+    if draft.risks and review != Review.OFF:
+        holds.append(Hold.RISKY)
+    if review == Review.ALL:
+        holds.append(Hold.POLICY)
+    if any(place.is_attested for place in draft.places):
+        holds.append(Hold.ATTESTED)
+    return holds
 
 
-@prepared
-def _rejections(repository_id: int, text_key: str) -> QuerySet[Rejection]:
-    return Rejection.objects.filter(repository=repository_id, text_key=text_key)
+def _new_fact(
+    actor: Actor, repository: Repository, draft: Draft, captured: CapturedEvidence | None
+) -> Memory:
+    fact = _new_memory(actor, draft, MemoryKind.FACT)
+    fact.repository, fact.organization = repository, repository.organization
+    fact.always = draft.always
+    places = captured.places if captured else draft.places
+    fact.citations = [place_json(place) for place in places]
+    fact.citation_mismatch = is_mismatch(draft.fact, captured.evidence if captured else ())
+    fact.add_paths(place.path for place in places)
+    return fact
 
 
-@prepared
-def _memories(ids: list[int]) -> MemoryQuerySet:
-    return Memory.objects.filter(pk__in=ids)
+def _create_fact(
+    actor: Actor,
+    new: Memory,
+    vectors: semantics.Vectors | None,
+    captured: CapturedEvidence | None,
+    near: Sequence[Memory],
+    old: Memory | None,
+) -> Stored:
+    """Save `new`. `near` are the facts close to it, and `old` is the one that it corrects."""
+    if old and old.is_protected:
+        new.holds.append(Hold.PROPOSAL)
+    if old and old.always:
+        new.always = True
+    similar = _shown_to_agents(near)
+    new.similar_ids = [fact.pk for fact in similar]
+    if similar or new.holds:
+        # The queue shows the pending ones too, so that an admin does not approve one thing twice.
+        waiting = [fact.pk for fact in near if fact.status == Status.PENDING][:NEIGHBOURS]
+        new.similar_ids = list(dict.fromkeys([*new.similar_ids, *waiting]))
+    if new.similar_ids:
+        new.holds.append(Hold.SIMILAR)
+    outcome = _insert(actor, new, vectors, captured, old)
+    usage.count_today(new.parent.pk, Metric.STORED, 1, new.surface, new.agent)
+    return Stored(outcome, new, similar, captured)
+
+
+def _reinforce_fact(
+    actor: Actor,
+    fact: Memory,
+    new: Memory,
+    captured: CapturedEvidence | None,
+    relation: Relation,
+    old: Memory | None = None,
+) -> Stored:
+    """Count `new`, which is not saved, as a confirmation of the stored `fact`."""
+    assert fact.repository is not None
+    if old == fact:
+        old = None
+    holds = set(fact.holds)
+    if captured:
+        holds.discard(Hold.IMPORTED)
+        if steps.add_evidence(actor, fact, captured):
+            steps.log_memory(actor, "confirm", fact, commit=captured.commit)
+        # New evidence that is a person's word has just put the fact on hold.
+        if Hold.ATTESTED in fact.holds:
+            holds.add(Hold.ATTESTED)
+    if old or relation.distinct:
+        holds.discard(Hold.SIMILAR)
+    if fact.holds and Hold.POLICY in new.holds:
+        holds.add(Hold.POLICY)
+    fact.proposed_for = old or fact.proposed_for
+    if fact.proposed_for and fact.proposed_for.is_protected:
+        _refuse_to_hold_protected(fact)
+        holds.add(Hold.PROPOSAL)
+    if not new.holds:
+        _update_scope(fact, new, relation)
+    outcome = _confirm(actor, fact, holds)
+    similar = _shown_to_agents(_facts_in_order(fact.repository, fact.similar_ids))
+    return Stored(outcome, fact, similar, captured)
+
+
+def _update_scope(fact: Memory, new: Memory, relation: Relation) -> None:
+    """Take over where and when `new` says that the fact applies."""
+    if relation and _is_held_only_as_similar(fact):
+        # Narrowing the scope is one way to tell it from its neighbours.
+        fact.applies_to = new.applies_to or fact.applies_to
+    elif fact.applies_to and not fact.is_protected:
+        wider = dict.fromkeys([*fact.applies_to, *new.applies_to])
+        fact.applies_to = list(wider)[: limits.APPLIES_TO_PATTERNS]
+    if new.always and not fact.is_protected:
+        fact.always = True
 
 
 def _refuse_to_hold_protected(fact: Memory) -> None:
@@ -349,6 +250,212 @@ def _refuse_to_hold_protected(fact: Memory) -> None:
             f"This is fact {fact.pk} already, and an admin stands behind both it and fact "
             f"{fact.proposed_for_id}. Vote down the wrong one, or ask an admin to delete it."
         )
+
+
+def _named_fact(repository: Repository, id: int) -> Memory:
+    return _named(access.unexcluded_facts(repository, Memory.objects.filter(pk=id)))
+
+
+def _facts_in_order(repository: Repository, ids: list[int]) -> list[Memory]:
+    if not ids:
+        return []
+    found = access.unexcluded_facts(repository, Memory.objects.filter(pk__in=ids))
+    return sorted(found, key=lambda fact: ids.index(fact.pk))
+
+
+def _shown_to_agents(near: Sequence[Memory]) -> list[Memory]:
+    """Returns the active facts, or if there are none, those that wait only as similar.
+
+    An agent is never shown a fact that waits for an admin.
+    """
+    active = [fact for fact in near if fact.status == Status.ACTIVE]
+    return (active or list(filter(_is_held_only_as_similar, near)))[:NEIGHBOURS]
+
+
+# Preferences
+
+
+@action
+def store_preference(
+    *,
+    actor: Actor,
+    draft: Draft,
+    repository: Repository | None = None,
+    inferred: bool | None = None,
+    relation: Relation = UNSTATED,
+) -> Stored:
+    """`repository` is where the user is working, whose organization has a say."""
+    EffectivePolicy.of(actor, repository).require(Kind.PREFERENCES, write=True)
+    new = _new_memory(actor, draft, MemoryKind.PREFERENCE)
+    new.owner, new.holds = actor.user, preference_holds(draft)
+    new.inferred = actor.is_agent and not draft.quotes if inferred is None else inferred
+    # A preference follows its user to other repositories, so a place in it is only a remark.
+    new.quotes += map(str, draft.places)
+    vectors = semantics.vectors_for(draft.subject, draft.fact, ())
+    comparison = _Comparison.of(new, vectors, None if relation else search_index(actor.user))
+
+    with audited():
+        effective = EffectivePolicy.of(actor, repository)
+        new.organization = effective.billing_entity
+        own = access.billed_preferences(effective)
+
+        same = _current(own.filter(text_key=draft.key))
+        if relation.same_as is not None:
+            target = _named(own.filter(pk=relation.same_as))
+            if same and target.pk in same.similar_ids:
+                _delete_repeat(actor, same, target)
+            return _reinforce_preference(actor, target, new, own, relation)
+        old = None if relation.replaces is None else _named(own.filter(pk=relation.replaces))
+        if same:
+            return _reinforce_preference(actor, same, new, own, relation, old)
+        refuse_if_full(actor.user, memory_count(actor.user))
+        similar = [] if relation else _similar_preferences(own, draft, comparison.current_ids())
+        new.similar_ids = [preference.pk for preference in similar]
+        return Stored(_insert(actor, new, vectors, None, old), new, similar)
+
+
+def preference_holds(draft: Draft) -> list[str]:
+    """Returns why this draft must wait for its user's approval."""
+    return [Hold.RISKY] if draft.risks else []
+
+
+def _reinforce_preference(
+    actor: Actor,
+    preference: Memory,
+    new: Memory,
+    own: MemoryQuerySet,
+    relation: Relation,
+    old: Memory | None = None,
+) -> Stored:
+    """Count `new`, which is not saved, as a confirmation of the stored `preference`."""
+    if old and old != preference:
+        preference.proposed_for, preference.similar_ids = old, []
+    if relation.distinct:
+        preference.similar_ids = []
+    preference.inferred &= new.inferred
+    outcome = _confirm(actor, preference, preference.holds)
+    return Stored(outcome, preference, _active_in_order(own, preference.similar_ids))
+
+
+def _similar_preferences(own: MemoryQuerySet, draft: Draft, near_ids: list[int]) -> list[Memory]:
+    """Returns the active ones that are close to the draft. Those with its subject come first."""
+    subject = draft.subject.casefold()
+    active = own.filter(status=Status.ACTIVE).order_by("-pk").values_list("pk", "subject")
+    namesakes = [id for id, other in active if other.casefold() == subject]
+    return _active_in_order(own, [id for id in near_ids if id in namesakes] + namesakes + near_ids)
+
+
+def _active_in_order(own: MemoryQuerySet, ids: list[int]) -> list[Memory]:
+    active = own.filter(pk__in=ids, status=Status.ACTIVE)
+    return sorted(active, key=lambda preference: ids.index(preference.pk))[:NEIGHBOURS]
+
+
+# Both kinds
+
+
+def refuse_if_full(parent: Parent, count: int) -> None:
+    """Refuse one more memory for a repository or user that has `count` of them."""
+    if isinstance(parent, Repository):
+        capacity, kind = limits.FACTS_PER_REPOSITORY, Kind.FACTS
+    else:
+        capacity, kind = limits.PREFERENCES_PER_USER, Kind.PREFERENCES
+    if count >= capacity:
+        detail = f"{parent} is at the limit of {capacity:,} {kind}. Delete some first."
+        raise Conflict(detail, code="limit_reached")
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """The ids of the memories that are close to a new one. It is made before the lock is taken."""
+
+    new: Memory
+    vectors: semantics.Vectors | None
+    # None if the caller has stated a relation, so that nothing needs comparing.
+    index: SearchIndex | None
+    ids: list[int]
+
+    @classmethod
+    def of(
+        cls, new: Memory, vectors: semantics.Vectors | None, index: SearchIndex | None
+    ) -> "_Comparison":
+        statement = vectors.rows()[1] if vectors else None
+        ids = index.near(new.fact, statement, 4 * NEIGHBOURS) if index else []
+        return cls(new, vectors, index, ids)
+
+    def current_ids(self) -> list[int]:
+        """Returns the ids, found anew if another agent has stored something in the meantime."""
+        index = self.index and search_index(self.new.parent, self.index)
+        return self.ids if index is self.index else self.of(self.new, self.vectors, index).ids
+
+
+def _new_memory(actor: Actor, draft: Draft, kind: MemoryKind) -> Memory:
+    return Memory(
+        kind=kind,
+        subject=draft.subject,
+        fact=draft.fact,
+        reason=draft.reason,
+        text_key=draft.key,
+        applies_to=list(draft.applies_to),
+        quotes=list(map(str, draft.quotes)),
+        author=actor.user,
+        token=actor.token,
+        surface=actor.surface or "",
+        agent=actor.agent,
+        session=actor.session,
+    )
+
+
+def _insert(
+    actor: Actor,
+    new: Memory,
+    vectors: semantics.Vectors | None,
+    captured: CapturedEvidence | None,
+    old: Memory | None,
+) -> str:
+    """Save a new memory, and return the outcome. If it is held, it replaces `old` on approval."""
+    new.holds = Hold.in_order(new.holds)
+    if new.holds:
+        new.status, new.proposed_for = Status.PENDING, old
+    save_and_reindex(new)
+    steps.attach_evidence(actor, new, vectors, captured)
+    steps.log_memory(actor, "create", new, status=new.status, surface=new.surface)
+    if old and not new.holds:
+        steps.replace(actor, old, new)
+    return "pending" if new.holds else "created"
+
+
+def _confirm(actor: Actor, memory: Memory, holds: Collection[str]) -> str:
+    """Upvote, renew and save a stored memory with these holds, and return the outcome."""
+    was_pending = memory.status == Status.PENDING
+    memory.last_used_at = timezone.now()
+    steps.cast_vote(actor, memory, Vote.Direction.UP)
+    steps.set_holds(actor, memory, holds)
+    save_and_reindex(memory)
+    if memory.holds:
+        return "pending"
+    return "created" if was_pending else "reinforced"
+
+
+def _delete_repeat(actor: Actor, repeat: Memory, target: Memory) -> None:
+    if repeat != target and not repeat.is_protected:
+        steps.log_memory(actor, "delete", repeat, same_as=target.pk)
+        steps.delete_memories(Memory.objects.filter(pk=repeat.pk))
+
+
+def _current(copies: Iterable[Memory]) -> Memory | None:
+    """Returns the oldest of the memories with one text that has not been replaced."""
+    current = (memory for memory in copies if memory.status != Status.REPLACED)
+    return min(current, key=lambda memory: memory.pk, default=None)
+
+
+def _named(found: Iterable[Memory]) -> Memory:
+    """Returns the memory that `same_as` or `replaces` names, if the caller may name it."""
+    memory = next(iter(found), None)
+    if memory is None or (memory.status == Status.PENDING and not _is_held_only_as_similar(memory)):
+        raise access.no_such_memory()
+    if memory.status == Status.REPLACED:
+        raise steps.was_replaced(memory)
+    return memory
 
 
 def _is_held_only_as_similar(memory: Memory) -> bool:

@@ -99,7 +99,7 @@ def store_fact(actor: Actor, repo: str, data: object) -> Json:
         draft=draft,
         ref=asked["ref"],
         upload=_upload(asked),
-        settlement=_settlement(asked),
+        relation=_relation(asked),
     )
     memory = _as_captured(stored.memory, stored.captured)
     similar = _checked(stored.similar, "" if "evidence" in asked else asked["ref"])
@@ -114,7 +114,7 @@ def store_preference(actor: Actor, data: object) -> Json:
         draft=draft,
         repository=get_repository(actor, repo, Right.READ_FACTS) if repo else None,
         inferred=asked.get("inferred"),
-        settlement=_settlement(asked),
+        relation=_relation(asked),
     )
     similar = [memory_json(memory) for memory in stored.similar]
     reply = _stored_json(stored, memory_json(stored.memory), similar, draft)
@@ -186,8 +186,8 @@ def _upload(asked: Values) -> Upload | None:
     return Upload(asked["evidence"], asked["commit"]) if "evidence" in asked else None
 
 
-def _settlement(asked: Values) -> store.Settlement:
-    return store.Settlement(asked.get("same_as"), asked.get("replaces"), asked["distinct"])
+def _relation(asked: Values) -> store.Relation:
+    return store.Relation(asked.get("same_as"), asked.get("replaces"), asked["distinct"])
 
 
 def _as_captured(fact: Memory, captured: CapturedEvidence | None) -> Json:

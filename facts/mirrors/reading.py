@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from facts.citations import GitTree, UnreadableTree
@@ -26,7 +25,6 @@ from policies.errors import Invalid, Unavailable
 from policies.globs import matcher
 from policies.links import absolute
 from policies.models import Repository
-from policies.prepared import prepared
 
 # Seconds that a caller waits for a fetch. Past that it goes on in the background.
 SHORT_WAIT = 1.5
@@ -117,8 +115,9 @@ def code_at(
     repository: Repository, ref: str = "", *, patience: float = SHORT_WAIT
 ) -> RepositoryCode:
     """The code at `ref`, or on the default branch. An unknown ref is an error."""
-    mirror = next(iter(_mirrors_of(repository.pk)), None)
-    if mirror is None:
+    try:
+        mirror = Mirror.objects.get(repository=repository.pk)
+    except Mirror.DoesNotExist:
         return RepositoryCode(repository, None, None)
     has_fetched = not syncing.is_current(mirror)
     if has_fetched and not try_sync(mirror, patience):
@@ -152,11 +151,6 @@ def try_sync(mirror: Mirror, patience: float) -> bool:
         pass
     syncing.sync_in_background(mirror)
     return False
-
-
-@prepared
-def _mirrors_of(repository_id: int) -> QuerySet[Mirror]:
-    return Mirror.objects.filter(repository=repository_id)
 
 
 def _resolve(mirror: Mirror, ref: str) -> str | None:

@@ -3,7 +3,7 @@
 import math
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -45,6 +45,11 @@ class Hold(models.TextChoices):
     IMPORTED = "imported", "It was imported, and nothing shows that the cited lines are the same"
     ATTESTED = "attested", "It rests on a person's word, which no code shows"
     LEARNED = "learned", "It was learned from history or from another tool's notes"
+
+    @classmethod
+    def in_order(cls, holds: Collection[str]) -> list[str]:
+        """Returns each of the known holds once, in the order in which they are stored."""
+        return [hold for hold in cls.values if hold in holds]
 
 
 class MemoryQuerySet(models.QuerySet["Memory"]):

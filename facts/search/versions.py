@@ -2,13 +2,13 @@
 
 import threading
 from contextlib import nullcontext
+from itertools import islice
 from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from django.conf import settings
-from django.db.models import Func, IntegerField, Q, QuerySet
 
 from facts.delivery.text import estimate_tokens
 from facts.models import Memory, MemoryKind, Shelf, Status
@@ -17,7 +17,6 @@ from facts.ranking.segments import SEGMENT_SIZE
 from facts.search import semantics
 from facts.search.index import Entry, SearchIndex
 from policies.models import Repository, User
-from policies.prepared import prepared
 
 # The indexes that were used longest ago are dropped past this many memories in all.
 KEPT_MEMORIES: int = settings.SEARCH_CACHE_MEMORIES
@@ -64,11 +63,7 @@ def save_and_reindex(memory: Memory) -> None:
 
 def memory_count(parent: Parent) -> int:
     """How many memories the repository or user has, with overdue and pending ones."""
-    return _sizes(*_parent_ids(parent))[0]
-
-
-def has_text(parent: Parent, text_key: str) -> bool:
-    return bool(_with_text(*_parent_ids(parent), text_key))
+    return Memory.objects.filter(**parent_filter(parent)).count()
 
 
 def search_index(parent: Parent, earlier: SearchIndex | None = None) -> SearchIndex:
@@ -91,44 +86,7 @@ def search_index(parent: Parent, earlier: SearchIndex | None = None) -> SearchIn
 
 
 def _version_row(parent: Parent) -> Shelf | None:
-    return next(iter(_version_rows(*_parent_ids(parent))), None)
-
-
-def _parent_ids(parent: Parent) -> tuple[int | None, int | None]:
-    return (parent.pk, None) if isinstance(parent, Repository) else (None, parent.pk)
-
-
-def _of_parent(repository_id: int | None, owner_id: int | None) -> Q:
-    return Q(owner=owner_id) if repository_id is None else Q(repository=repository_id)
-
-
-@prepared
-def _version_rows(repository_id: int | None, owner_id: int | None) -> QuerySet[Shelf]:
-    return Shelf.objects.filter(_of_parent(repository_id, owner_id))
-
-
-@prepared
-def _sizes(repository_id: int | None, owner_id: int | None) -> QuerySet[Memory, int]:
-    # `count()` would run the query, where this has to return it.
-    size = Func("pk", function="COUNT", output_field=IntegerField())
-    return Memory.objects.filter(_of_parent(repository_id, owner_id)).values_list(size, flat=True)
-
-
-@prepared
-def _with_text(repository_id: int | None, owner_id: int | None, key: str) -> QuerySet[Memory, int]:
-    alike = Memory.objects.filter(_of_parent(repository_id, owner_id), text_key=key)
-    return alike.values_list("pk", flat=True)
-
-
-@prepared
-def _changed(repository_id: int | None, owner_id: int | None, since: int) -> QuerySet[Memory, int]:
-    changed = Memory.objects.filter(_of_parent(repository_id, owner_id), shelf_version__gt=since)
-    return changed.values_list("pk", flat=True)
-
-
-@prepared
-def _rows(ids: list[int]) -> QuerySet[Memory, Any]:
-    return Memory.objects.filter(pk__in=ids).values_list(*FIELDS, named=True)
+    return next(iter(Shelf.objects.filter(**parent_filter(parent))), None)
 
 
 def _refreshed(index: SearchIndex, current: Shelf, parent: Parent) -> SearchIndex:
@@ -137,13 +95,13 @@ def _refreshed(index: SearchIndex, current: Shelf, parent: Parent) -> SearchInde
         ids = Memory.objects.filter(**parent_filter(parent)).values_list("id", flat=True)
         removed = index.entries.keys() - set(ids)
     model = semantics.model_key()
-    changed = _changed(*_parent_ids(parent), index.version)
+    changed = Memory.objects.filter(**parent_filter(parent), shelf_version__gt=index.version)
+    rows = changed.values_list(*FIELDS, named=True).iterator()
     # In steps, or a large index's vectors would all be in memory twice.
     while True:
-        added = [_indexed(row, model) for row in _rows(changed[:ADDED_AT_ONCE])]
+        added = [_indexed(row, model) for row in islice(rows, ADDED_AT_ONCE)]
         index, removed = index.updated(current.version, added, removed), set()
-        del changed[:ADDED_AT_ONCE]
-        if not changed:
+        if len(added) < ADDED_AT_ONCE:
             return index
 
 

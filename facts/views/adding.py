@@ -73,17 +73,17 @@ class AddFact(FactsPage):
                 draft = Draft.of(**form.cleaned_data, citations=list(map(_as_value, cited)))
                 if not cited:
                     raise Invalid("Add evidence: pick lines of a file, or say who vouches for it.")
-                settlement = self._settlement()
-                if settlement or not (near := self._near(draft)):
-                    return self._save(draft, settlement or store.Settlement(distinct=True))
+                relation = self._relation()
+                if relation or not (near := self._near(draft)):
+                    return self._save(draft, relation or store.DISTINCT)
         return self._show(form, assertions, cited, near=near)
 
-    def _settlement(self) -> store.Settlement:
+    def _relation(self) -> store.Relation:
         if self.cited_anew:
-            return store.Settlement(same_as=self.cited_anew.pk)
+            return store.Relation(same_as=self.cited_anew.pk)
         how, _, id = self.request.POST.get("relation", "").partition(":")
         named = {how: min(_number(id), LARGEST_ID)} if how in ("same_as", "replaces") else {}
-        return store.Settlement(named.get("same_as"), named.get("replaces"), how == "distinct")
+        return store.Relation(named.get("same_as"), named.get("replaces"), how == "distinct")
 
     def _near(self, draft: Draft) -> list[Memory]:
         vector = semantics.query_vector(draft.fact)
@@ -92,10 +92,10 @@ class AddFact(FactsPage):
         shown = active.exclude(pk__in=access.excluded_ids(self.repository))
         return sorted(shown, key=lambda fact: ids.index(fact.pk))
 
-    def _save(self, draft: Draft, settlement: store.Settlement) -> HttpResponse:
+    def _save(self, draft: Draft, relation: store.Relation) -> HttpResponse:
         asked: dict[str, Any] = {"actor": self.actor, "repository": self.repository}
         ref = self.code.commit or ""
-        stored = store.store_fact(**asked, draft=draft, ref=ref, settlement=settlement)
+        stored = store.store_fact(**asked, draft=draft, ref=ref, relation=relation)
         fact = stored.memory
         if self.cited_anew and stored.captured:
             items = [one.to_json() for one in stored.captured.evidence]

@@ -88,3 +88,11 @@ class Token(models.Model):
     @property
     def is_expired(self) -> bool:
         return self.expires_at <= timezone.now()
+
+
+def find_token(**lookup: object) -> Token | None:
+    """Returns the token with its user, whether or not it is still valid."""
+    try:
+        return Token.objects.select_related("user").get(**lookup)
+    except Token.DoesNotExist:
+        return None

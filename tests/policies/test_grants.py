@@ -108,8 +108,8 @@ def test_enabling_a_policy_clears_no_opt_out(cast):
     set_policy(cast.writer, memory="disabled")
     set_policy(cast.executive, cast.corp, memory="disabled")
     set_policy(cast.executive, cast.corp, memory="enabled")
-    assert roles.memory_grants(cast.writer) == set()
-    assert roles.memory_grants(cast.reader) == {cast.acme.pk}
+    assert roles.seats_and_memory_grants(cast.writer)[1] == set()
+    assert roles.seats_and_memory_grants(cast.reader)[1] == {cast.acme.pk}
 
 
 @pytest.mark.parametrize("kind", Kind.values)

@@ -99,7 +99,7 @@ def test_the_last_owner_who_can_sign_in_stays(cast):
 def test_losing_a_seat_ends_what_rested_on_it(cast):
     set_policy(cast.writer, billing_entity="acme")
     join(cast.acme, cast.writer, "auditor")
-    assert roles.memory_grants(cast.writer) == set()
+    assert roles.seats_and_memory_grants(cast.writer)[1] == set()
     join(cast.acme, cast.writer)
     cast.writer.refresh_from_db()
     assert (cast.writer.billing_entity, roles.role_of(cast.writer, cast.shop)) == (None, None)

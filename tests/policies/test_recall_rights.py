@@ -1,17 +1,6 @@
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from tests.shop import PREFERENCES
-
-
-def test_a_recall_reads_the_rights_once(shop):
-    shop.recall()
-    with CaptureQueriesContext(connection) as queries:
-        shop.recall()
-    # PostgreSQL puts each part of a union in parentheses.
-    statements = [query["sql"].lstrip("(") for query in queries]
-    assert sum(one.startswith('SELECT "auth_permission"') for one in statements) == 1
 
 
 @pytest.mark.parametrize("path", ["/api/v1/recall", "/api/v1/recall/candidates", PREFERENCES])

@@ -72,7 +72,7 @@ def test_a_replaced_text_does_not_come_back_unasked(shop):
     assert shop.store()["outcome"] == "pending"
 
 
-def test_only_one_settlement_at_a_time(shop):
+def test_only_one_relation_at_a_time(shop):
     first = shop.remember()
     assert refusal(shop.try_store(same_as=first, distinct=True)) == (400, "invalid")
 
