@@ -32,16 +32,19 @@ Values = Mapping[str, Any]
 
 def recall_memories(actor: Actor, data: object) -> Json:
     asked = inputs.RecallInput.read(data)
+    question = _question(asked)
     return recall.recall(
         actor=_labelled(actor, asked),
         repository=_repository(asked),
-        question=_question(asked),
+        question=question,
         ref=asked["ref"],
     ).as_json()
 
 
 def candidates(actor: Actor, data: object) -> Json:
     asked = inputs.CandidatesInput.read(data)
+    narrowed = {name: asked[name] for name in ("citing", "opened", "core", "known", "first")}
+    question = replace(_question(asked), **narrowed)
     repository, notices = _repository(asked), []
     if repository is None and asked["remotes"]:
         try:
@@ -51,8 +54,6 @@ def candidates(actor: Actor, data: object) -> Json:
             notices = [
                 refusal.as_json() | {"level": "repository", "fix_url": absolute(reverse("home"))}
             ]
-    narrowed = {name: asked[name] for name in ("citing", "opened", "core", "known", "first")}
-    question = replace(_question(asked), **narrowed)
     found = recall.candidates(actor=actor, repository=repository, question=question)
     batch = next(found.batches(asked["offset"]), Batch([]))
     return {
@@ -172,8 +173,10 @@ def _checkable(repository: Repository | None) -> Json:
 
 
 def _question(asked: Values) -> recall.Question:
-    fields = ("query", "paths", "budget", "ids", "min_score")
-    return recall.Question(limit=asked.get("limit"), **{name: asked[name] for name in fields})
+    """Starts to embed the query. Call it first, so that the database is read meanwhile."""
+    fields = {name: asked[name] for name in ("query", "paths", "budget", "ids", "min_score")}
+    vector = semantics.start_query_vector(asked["query"])
+    return recall.Question(limit=asked.get("limit"), vector=vector, **fields)
 
 
 def _draft(asked: Values) -> Draft:
