@@ -13,7 +13,7 @@ from facts.delivery.checking import Finding, StoredEvidence
 from facts.drafts import refuse_secrets, refusing_bad_citations
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at, try_sync
 from facts.models import EvidenceSet, Memory
-from facts.presenting import details_json, memory_json
+from facts.presenting import detailed_json, memory_json
 from facts.screening import find_risks
 from facts.types import Json
 from policies.errors import Forbidden, Invalid, Unavailable
@@ -181,6 +181,6 @@ def check_facts(code: RepositoryCode, facts: Sequence[Memory]) -> list[CheckedFa
 
 def checked_facts_json(code: RepositoryCode, facts: Sequence[Memory]) -> list[Json]:
     return [
-        one.json | details_json(one.memory) | {"excluded": one.is_excluded}
+        detailed_json(one.memory) | one.json | {"excluded": one.is_excluded}
         for one in check_facts(code, facts)
     ]

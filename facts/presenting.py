@@ -1,66 +1,123 @@
 """Memories as the JSON that REST, MCP and the client share. It runs no SQL and no git."""
 
-from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
 
 from facts.citations import State
-from facts.models import Memory, MemoryKind
+from facts.models import Hold, Memory, MemoryKind, Status
 from facts.types import Json
-from policies.resolve import review
-from policies.vocabulary import Review
+
+STATES = [state.value for state in State]
+FACT_ONLY = (
+    "applies_to", "always", "disputed", "dispute", "pinned", "citation_mismatch", "weight",
+)  # fmt: skip
+PREFERENCE_ONLY = ("inferred", "billing_entity")
+
+
+class Reply(s.Serializer[Any]):
+    # The shape of a reply. A docstring here would describe every one of them in OpenAPI.
+
+    @classmethod
+    def of(cls, row: object, **context: object) -> Json:
+        return cls(context=context).to_representation(row)
+
+
+class IsoTime(s.DateTimeField):
+    """A time that ends in +00:00, where the default writes Z."""
+
+    def to_representation(self, value: datetime) -> str:
+        return value.isoformat()
+
+
+class CitationSerializer(Reply):
+    path = s.CharField(allow_null=True)
+    start = s.IntegerField(allow_null=True, help_text="Null for a whole file, the weaker kind.")
+    end = s.IntegerField(allow_null=True)
+    evidence = s.ChoiceField(STATES, allow_null=True)
+    before = s.CharField(required=False, help_text="The stored lines, if changed or gone. Capped.")
+    after = s.CharField(required=False, help_text="Today's lines, beside `before`. Capped.")
+    diff = s.CharField(required=False, help_text="The edit as `-` and `+` lines. Capped.")
+    text = s.CharField(required=False, help_text="A preference's quote, or the literal text.")
+    exists = s.BooleanField(required=False, help_text="For an absence or a presence.")
+    glob = s.CharField(required=False, help_text="Its files. `path` is then its match, if any.")
+    within = s.CharField(required=False, help_text="Its folder, if `path` is a match in that.")
+    attested = s.CharField(required=False, help_text="A person's word.")
+
+
+class MemorySerializer(Reply):
+    id = s.IntegerField()
+    kind = s.ChoiceField(MemoryKind.values)
+    subject = s.CharField()
+    fact = s.CharField()
+    reason = s.CharField()
+    status = s.ChoiceField(Status.values)
+    expires_at = IsoTime(allow_null=True)
+    url = s.CharField()
+    evidence = s.SerializerMethodField(
+        help_text="`verified` says that the cited code is unchanged."
+    )
+    citations = s.SerializerMethodField()
+    applies_to = s.ListField(child=s.CharField(), required=False)
+    always = s.BooleanField(required=False, help_text="It matters in every task.")
+    disputed = s.BooleanField(required=False, help_text="It was voted down with a reason.")
+    dispute = s.CharField(
+        source="dispute_for_agents", required=False, help_text="That reason, if agents may read it."
+    )
+    inferred = s.BooleanField(required=False)
+
+    @extend_schema_field(s.ChoiceField(STATES, allow_null=True))
+    def get_evidence(self, memory: Memory) -> str | None:
+        return State.unchecked.value if memory.kind == MemoryKind.FACT else None
+
+    @extend_schema_field(CitationSerializer(many=True))
+    def get_citations(self, memory: Memory) -> list[Json]:
+        if memory.kind == MemoryKind.FACT:
+            return [place | {"evidence": State.unchecked.value} for place in memory.citations]
+        nowhere = dict.fromkeys(("path", "start", "end", "evidence"))
+        return [nowhere | {"text": quote} for quote in memory.quotes]
+
+
+class DetailedMemorySerializer(MemorySerializer):
+    created_at = IsoTime()
+    last_used_at = IsoTime()
+    author = s.CharField(allow_null=True)
+    surface = s.CharField()
+    agent = s.CharField()
+    session = s.CharField()
+    revision = s.IntegerField()
+    holds = s.ListField(child=s.ChoiceField(Hold.values), help_text="Why it is pending.")
+    similar_ids = s.ListField(child=s.IntegerField(), help_text="The memories that it is close to.")
+    proposed_for = s.IntegerField(
+        source="proposed_for_id", allow_null=True, help_text="What it replaces once approved."
+    )
+    replaced_by = s.IntegerField(source="successor_id", allow_null=True)
+    pinned = s.BooleanField(required=False)
+    citation_mismatch = s.BooleanField(
+        required=False, help_text="The cited lines share no word with the sentence."
+    )
+    weight = s.IntegerField(required=False)
+    excluded = s.BooleanField(required=False)
+    billing_entity = s.CharField(source="organization", allow_null=True, required=False)
 
 
 def memory_json(memory: Memory) -> Json:
     """A memory before any check: a fact shows the places last cited, as unchecked."""
-    is_fact = memory.kind == MemoryKind.FACT
-    nowhere = {"path": None, "start": None, "end": None, "evidence": None}
-    expires_at = memory.expires_at
-    return {
-        "id": memory.pk,
-        "kind": memory.kind,
-        "subject": memory.subject,
-        "fact": memory.fact,
-        "reason": memory.reason,
-        "status": memory.status,
-        "expires_at": expires_at and expires_at.isoformat(),
-        "url": memory.url,
-        "evidence": State.unchecked.value if is_fact else None,
-        "citations": [place | {"evidence": State.unchecked.value} for place in memory.citations]
-        if is_fact
-        else [nowhere | {"text": quote} for quote in memory.quotes],
-        **(
-            {"applies_to": memory.applies_to, "always": memory.always, **_dispute(memory)}
-            if is_fact
-            else {"inferred": memory.inferred}
-        ),
-    }
+    return _serializer(MemorySerializer, memory.kind).to_representation(memory)
 
 
-def _dispute(fact: Memory) -> Json:
-    """Where an admin must read every fact first, nobody's unread words go out with one."""
-    is_told = fact.dispute and fact.repository and review(fact.repository.chain) != Review.ALL
-    return {"disputed": fact.disputed, "dispute": fact.dispute if is_told else ""}
+def detailed_json(memory: Memory) -> Json:
+    """A memory as lists show it, before any check. Select `author` with the memory."""
+    return _serializer(DetailedMemorySerializer, memory.kind).to_representation(memory)
 
 
-def details_json(memory: Memory) -> Json:
-    """The fields that lists add to `memory_json`. Select `author` with the memory."""
-    details = {
-        "created_at": memory.created_at.isoformat(),
-        "last_used_at": memory.last_used_at.isoformat(),
-        "author": memory.author and memory.author.username,
-        "surface": memory.surface,
-        "agent": memory.agent,
-        "session": memory.session,
-        "revision": memory.revision,
-        "holds": memory.holds,
-        "similar_ids": memory.similar_ids,
-        "proposed_for": memory.proposed_for_id,
-        "replaced_by": memory.successor_id,
-    }
-    if memory.kind == MemoryKind.FACT:
-        marks = {"pinned": memory.pinned, "citation_mismatch": memory.citation_mismatch}
-        return details | marks | {"weight": memory.weight}
-    return details | {"billing_entity": memory.organization and memory.organization.slug}
-
-
-def preferences_json(preferences: Iterable[Memory]) -> list[Json]:
-    return [memory_json(memory) | details_json(memory) for memory in preferences]
+@cache
+def _serializer(shape: type[MemorySerializer], kind: str) -> MemorySerializer:
+    """Returns one without the other kind's fields. It is kept, since building fields is slow."""
+    serializer = shape()
+    for name in PREFERENCE_ONLY if kind == MemoryKind.FACT else FACT_ONLY:
+        serializer.fields.pop(name, None)
+    return serializer

@@ -8,10 +8,11 @@ from rest_framework.response import Response
 from facts import limits
 from facts.actions import learning, store
 from facts.api import inputs
-from facts.api.replies import CountSerializer, Reply
+from facts.api.replies import CountSerializer
 from facts.drafts import Draft
 from facts.evidence import Upload, capture_evidence
 from facts.learning import new_batch
+from facts.presenting import Reply
 from facts.types import Json
 from policies.access import get_repository
 from policies.api.base import Endpoint

@@ -10,7 +10,7 @@ from facts.actions import preferences
 from facts.api import inputs, operations, replies
 from facts.api.agents import stored_response
 from facts.drafts import Draft
-from facts.presenting import preferences_json
+from facts.presenting import DetailedMemorySerializer, detailed_json
 from policies.access import get_level, get_user
 from policies.api.base import Endpoint, PageQuery
 from policies.models import Repository
@@ -39,7 +39,7 @@ class Preferences(Endpoint):
         asked = inputs.PreferencesQuery.read(request.query_params)
         if "status" in asked:
             own = own.filter(status=asked["status"])
-        return self.listing(own.containing(asked["q"]), preferences_json)
+        return self.listing(own.containing(asked["q"]), lambda page: [*map(detailed_json, page)])
 
     @extend_schema(
         request=inputs.PreferenceInput,
@@ -51,12 +51,12 @@ class Preferences(Endpoint):
 
 
 class Preference(Endpoint):
-    @extend_schema(responses=replies.DetailedMemorySerializer)
+    @extend_schema(responses=DetailedMemorySerializer)
     def get(self, request: Request, id: int) -> Response:
         """One of your preferences."""
-        return Response(preferences_json([access.pick(access.own_preferences(self.actor), id)])[0])
+        return Response(detailed_json(access.pick(access.own_preferences(self.actor), id)))
 
-    @extend_schema(request=PreferenceEdit, responses=replies.DetailedMemorySerializer)
+    @extend_schema(request=PreferenceEdit, responses=DetailedMemorySerializer)
     def patch(self, request: Request, id: int) -> Response:
         """Edit one of your preferences. The earlier wording is not kept."""
         old = access.pick(access.own_preferences(self.actor), id)
@@ -69,7 +69,7 @@ class Preference(Endpoint):
             revision=asked.get("revision", old.revision),
             inferred=asked.get("inferred"),
         )
-        return Response(preferences_json([edited])[0])
+        return Response(detailed_json(edited))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
@@ -79,11 +79,11 @@ class Preference(Endpoint):
 
 
 class Restoration(Endpoint):
-    @extend_schema(request=None, responses=replies.DetailedMemorySerializer)
+    @extend_schema(request=None, responses=DetailedMemorySerializer)
     def post(self, request: Request, id: int) -> Response:
         """Restore a replaced preference, or approve one that waits for you."""
         restored = preferences.activate_preference(actor=self.actor, id=id)
-        return Response(preferences_json([restored])[0])
+        return Response(detailed_json(restored))
 
 
 class BilledPreferences(Endpoint):

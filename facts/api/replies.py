@@ -1,74 +1,11 @@
-"""The shapes of replies, for the OpenAPI document."""
-
-from typing import Any
+"""The shapes of replies. Those of agent operations only describe what `operations` returns."""
 
 from rest_framework import serializers as s
 
-from facts.citations import State
-from facts.models import Hold, MemoryKind, Status
-from policies.api.base import list_of
-
-STATES = [state.value for state in State]
-
-
-class Reply(s.Serializer[Any]):
-    pass
-
-
-class CitationSerializer(Reply):
-    path = s.CharField(allow_null=True)
-    start = s.IntegerField(allow_null=True, help_text="Null for a whole file, the weaker kind.")
-    end = s.IntegerField(allow_null=True)
-    evidence = s.ChoiceField(STATES, allow_null=True)
-    before = s.CharField(required=False, help_text="The stored lines, if changed or gone. Capped.")
-    after = s.CharField(required=False, help_text="Today's lines, beside `before`. Capped.")
-    diff = s.CharField(required=False, help_text="The edit as `-` and `+` lines. Capped.")
-    text = s.CharField(required=False, help_text="A preference's quote, or the literal text.")
-    exists = s.BooleanField(required=False, help_text="For an absence or a presence.")
-    glob = s.CharField(required=False, help_text="Its files. `path` is then its match, if any.")
-    within = s.CharField(required=False, help_text="Its folder, if `path` is a match in that.")
-    attested = s.CharField(required=False, help_text="A person's word.")
-
-
-class MemorySerializer(Reply):
-    id = s.IntegerField()
-    kind = s.ChoiceField(MemoryKind.values)
-    subject = s.CharField()
-    fact = s.CharField()
-    reason = s.CharField()
-    status = s.ChoiceField(Status.values)
-    expires_at = s.DateTimeField(allow_null=True)
-    url = s.CharField()
-    evidence = s.ChoiceField(
-        STATES, allow_null=True, help_text="`verified` says that the cited code is unchanged."
-    )
-    citations = CitationSerializer(many=True)
-    applies_to = s.ListField(child=s.CharField(), required=False)
-    always = s.BooleanField(required=False, help_text="It matters in every task.")
-    disputed = s.BooleanField(required=False, help_text="It was voted down with a reason.")
-    dispute = s.CharField(required=False, help_text="That reason, if agents may read it.")
-    inferred = s.BooleanField(required=False)
-
-
-class DetailedMemorySerializer(MemorySerializer):
-    created_at = s.DateTimeField()
-    last_used_at = s.DateTimeField()
-    author = s.CharField(allow_null=True)
-    surface = s.CharField()
-    agent = s.CharField()
-    session = s.CharField()
-    revision = s.IntegerField()
-    holds = s.ListField(child=s.ChoiceField(Hold.values), help_text="Why it is pending.")
-    similar_ids = s.ListField(child=s.IntegerField(), help_text="What it waits to be settled with.")
-    proposed_for = s.IntegerField(allow_null=True, help_text="What it replaces once approved.")
-    replaced_by = s.IntegerField(allow_null=True)
-    pinned = s.BooleanField(required=False)
-    citation_mismatch = s.BooleanField(
-        required=False, help_text="The cited lines share no word with the sentence."
-    )
-    weight = s.IntegerField(required=False)
-    excluded = s.BooleanField(required=False)
-    billing_entity = s.CharField(allow_null=True, required=False)
+from facts.presenting import CitationSerializer, DetailedMemorySerializer, MemorySerializer, Reply
+from policies import resolve
+from policies.api.base import PageUrl, list_of
+from policies.models import Repository
 
 
 class FactHistorySerializer(DetailedMemorySerializer):
@@ -189,18 +126,23 @@ class MirrorSerializer(Reply):
     head = s.CharField()
     fetched_at = s.DateTimeField(allow_null=True)
     error = s.CharField()
-    deploy_key = s.CharField(help_text="The public key to add to the git host, for an ssh URL.")
+    deploy_key = s.CharField(
+        source="ssh_public_key", help_text="The public key to add to the git host, for an ssh URL."
+    )
 
 
 class RepositorySerializer(Reply):
     name = s.CharField()
-    org = s.CharField()
-    full_name = s.CharField()
-    url = s.CharField()
-    clone_url = s.CharField(allow_null=True)
-    remotes = s.ListField(child=s.CharField())
-    excluded_paths = s.ListField(child=s.CharField(), help_text="Of all three levels.")
+    org = s.CharField(source="organization")
+    full_name = s.CharField(source="*")
+    url = PageUrl()
+    clone_url = s.CharField(source="mirror.url", allow_null=True)
+    remotes = s.ListField(child=s.CharField(), source="remotes.all")
+    excluded_paths = s.SerializerMethodField(help_text="Of all three levels.")
     mirror = MirrorSerializer(allow_null=True)
+
+    def get_excluded_paths(self, repository: Repository) -> list[str]:
+        return list(resolve.excluded_paths(repository.chain))
 
 
 class WebhookSerializer(Reply):

@@ -1,7 +1,5 @@
 """Repositories with their mirrors."""
 
-from collections.abc import Iterable
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -12,12 +10,9 @@ from facts.actions import repositories
 from facts.api import inputs, replies
 from facts.api.facts import RepositoryEndpoint
 from facts.mirrors.webhooks import receive_push, webhook_url
-from facts.models import Mirror
-from facts.types import Json
-from policies import access, resolve
+from policies import access
 from policies.actions import levels
-from policies.api.base import Endpoint, PageQuery
-from policies.links import absolute
+from policies.api.base import Endpoint, PageQuery, serialize_with
 from policies.models import Repository
 from policies.vocabulary import Right
 
@@ -26,7 +21,10 @@ class AllRepositories(Endpoint):
     @extend_schema(parameters=[PageQuery], responses=replies.REPOSITORIES)
     def get(self, request: Request) -> Response:
         """The repositories whose facts you may read."""
-        return self.listing(_with_details(access.repositories(self.actor)), _repositories_json)
+        return self.listing(
+            _with_details(access.repositories(self.actor)),
+            serialize_with(replies.RepositorySerializer),
+        )
 
 
 class Lookup(Endpoint):
@@ -43,7 +41,7 @@ class OrganizationRepositories(Endpoint):
         """The organization's repositories whose facts you may read."""
         organization = access.get_organization(self.actor, org, Right.SEE)
         readable = access.repositories(self.actor).filter(organization=organization)
-        return self.listing(_with_details(readable), _repositories_json)
+        return self.listing(_with_details(readable), serialize_with(replies.RepositorySerializer))
 
     @extend_schema(request=inputs.RepositoryInput, responses={201: replies.RepositorySerializer})
     def post(self, request: Request, org: str) -> Response:
@@ -89,7 +87,7 @@ class Sync(RepositoryEndpoint):
         """Fetch the mirror, and answer when done."""
         repository = self.repository(Right.READ_FACTS)
         mirror = repositories.sync_mirror(actor=self.actor, repository=repository)
-        return Response(_mirror_json(mirror))
+        return Response(replies.MirrorSerializer.of(mirror))
 
 
 class WebhookSecret(RepositoryEndpoint):
@@ -119,26 +117,4 @@ def _with_details(rows: QuerySet[Repository]) -> QuerySet[Repository]:
 
 def _shown(repository: Repository, status: int = 200) -> Response:
     current = _with_details(Repository.objects.filter(pk=repository.pk))
-    return Response(_repositories_json(current)[0], status)
-
-
-def _repositories_json(rows: Iterable[Repository]) -> list[Json]:
-    return [_repository_json(row, getattr(row, "mirror", None)) for row in rows]
-
-
-def _repository_json(repository: Repository, mirror: Mirror | None) -> Json:
-    return {
-        "name": repository.name,
-        "org": repository.organization.slug,
-        "full_name": str(repository),
-        "url": absolute(repository.get_absolute_url()),
-        "clone_url": mirror and mirror.url,
-        "remotes": [remote.identity for remote in repository.remotes.all()],
-        "excluded_paths": resolve.excluded_paths(repository.chain),
-        "mirror": mirror and _mirror_json(mirror),
-    }
-
-
-def _mirror_json(mirror: Mirror) -> Json:
-    fields = ("default_branch", "head", "fetched_at", "error")
-    return {name: getattr(mirror, name) for name in fields} | {"deploy_key": mirror.ssh_public_key}
+    return Response(replies.RepositorySerializer.of(current.get()), status)

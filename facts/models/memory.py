@@ -15,8 +15,9 @@ from django.utils import timezone
 from facts import limits
 from policies.links import absolute
 from policies.models import Organization, Repository, Token, User
+from policies.resolve import review
 from policies.retention import days_kept, overdue
-from policies.vocabulary import Kind
+from policies.vocabulary import Kind, Review
 
 SEARCHED = ("subject", "fact", "reason", "paths")
 SEARCH_WORDS = 12
@@ -211,6 +212,12 @@ class Memory(models.Model):
     def is_protected(self) -> bool:
         """An admin has pinned, approved or edited it, so agents can only propose a change."""
         return self.pinned or self.approved or self.revision > 1
+
+    @property
+    def dispute_for_agents(self) -> str:
+        """Empty where an admin must read every fact first, since nobody has read these words."""
+        is_told = self.dispute and self.repository and review(self.repository.chain) != Review.ALL
+        return self.dispute if is_told else ""
 
     @property
     def expires_at(self) -> datetime | None:

@@ -1,7 +1,5 @@
 """The REST endpoints of code search, and the server side of its MCP tool."""
 
-from dataclasses import asdict
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -9,7 +7,7 @@ from rest_framework.response import Response
 
 from facts import limits
 from facts.api.inputs import text
-from facts.api.replies import Reply
+from facts.presenting import Reply
 from facts.search import semantics
 from facts.types import Json
 from memoryportal.code_search import searching
@@ -56,11 +54,14 @@ class CodeHitSerializer(Reply):
 
 
 class CodeSearchSerializer(Reply):
-    results = CodeHitSerializer(many=True)
+    results = CodeHitSerializer(source="hits", many=True)
     next = s.URLField(allow_null=True, help_text="Always null. Raise `limit` for more.")
     commit = s.CharField(allow_null=True, help_text="The commit whose lines the results name.")
-    ranking = s.CharField(help_text="hybrid or keyword.")
-    index = IndexStatusSerializer()
+    ranking = s.SerializerMethodField(help_text="hybrid or keyword.")
+    index = IndexStatusSerializer(source="status")
+
+    def get_ranking(self, found: searching.SearchResult) -> str:
+        return semantics.ranking()
 
 
 class IndexStatus(Endpoint):
@@ -69,7 +70,7 @@ class IndexStatus(Endpoint):
         """How far the index has come. The repository's policy `index` switches it on."""
         repository = get_repository(self.actor, f"{org}/{repo}", Right.READ_FACTS)
         searching.require_code_access(self.actor, repository)
-        return Response(asdict(status_of(repository)))
+        return Response(IndexStatusSerializer.of(status_of(repository)))
 
 
 class Search(Endpoint):
@@ -81,20 +82,11 @@ class Search(Endpoint):
         found = searching.search(
             self.actor, repository, asked["q"], paths=[asked["path"]], limit=asked["limit"]
         )
-        return Response(_found_json(found))
+        return Response(CodeSearchSerializer.of(found))
 
 
 def search_code(actor: Actor, arguments: Json) -> Json:
     asked = SearchArguments.read({"limit": TOOL_LIMIT} | arguments)
     repository = get_repository(actor, asked["repo"], Right.READ_FACTS)
-    return _found_json(searching.search(actor, repository, asked["query"], limit=asked["limit"]))
-
-
-def _found_json(found: searching.SearchResult) -> Json:
-    return {
-        "results": [hit._asdict() for hit in found.hits],
-        "next": None,
-        "commit": found.commit,
-        "ranking": semantics.ranking(),
-        "index": asdict(found.status),
-    }
+    found = searching.search(actor, repository, asked["query"], limit=asked["limit"])
+    return CodeSearchSerializer.of(found)

@@ -43,7 +43,5 @@ class InstructionAdvice(Endpoint):
     def get(self, request: Request, org: str, repo: str) -> Response:
         """What the repository's admin could do about its instruction files."""
         repository = get_repository(self.actor, f"{org}/{repo}", Right.CURATE_FACTS)
-        results = [
-            vars(one) | {"fact": one.fact and one.fact.pk} for one in advise(self.actor, repository)
-        ]
+        results = replies.AdviceSerializer(advise(self.actor, repository), many=True).data
         return Response({"results": results, "next": None})

@@ -1,8 +1,9 @@
-"""Response serializers, used only for the OpenAPI document."""
+"""The shapes of replies. The breakdown is made without Django, so here it is only described."""
 
 from rest_framework import serializers as s
 
-from facts.api.replies import NoticeSerializer, Reply
+from facts.api.replies import NoticeSerializer
+from facts.presenting import Reply
 from policies.api.base import list_of
 
 
@@ -59,7 +60,7 @@ class AdviceSerializer(Reply):
     code = s.CharField()
     detail = s.CharField()
     path = s.CharField(allow_null=True)
-    fact = s.IntegerField(allow_null=True)
+    fact = s.IntegerField(source="fact.pk", allow_null=True)
 
 
 ADVICE_LIST = list_of(AdviceSerializer)

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from policies import resolve
+from policies.globs import matcher
 from policies.models import Organization, Repository, User
 from policies.retention import days_kept
 
@@ -65,8 +66,14 @@ class Session(models.Model):
         level = self.repository or self.organization
         return resolve.excluded_paths(level.chain) if level else ()
 
-    def latest_checkpoint(self) -> "Checkpoint | None":
-        return self.checkpoints.order_by("created_at", "number").last()
+    @property
+    def shown_artifacts(self) -> dict[str, str]:
+        """The artifacts, without those named like a file that is now excluded."""
+        is_excluded = matcher(self.excluded_paths)
+        return {name: text for name, text in self.artifacts.items() if not is_excluded(name)}
+
+    def checkpoints_in_order(self) -> "models.QuerySet[Checkpoint]":
+        return self.checkpoints.order_by("created_at", "number")
 
 
 class Checkpoint(models.Model):
@@ -92,6 +99,12 @@ class Checkpoint(models.Model):
 
     def __str__(self) -> str:
         return f"checkpoint {self.number}"
+
+    @property
+    def shown_files(self) -> list[str]:
+        """The files, without those that are now excluded."""
+        is_excluded = matcher(self.session.excluded_paths)
+        return [path for path in self.files if not is_excluded(path)]
 
 
 class Term(models.Model):

@@ -9,7 +9,7 @@ from audit.models import Event
 from memoryportal.spaces import access, roles
 from memoryportal.spaces.actions.spaces import delete_space
 from memoryportal.spaces.models import CODE_KINDS, Source, Space
-from memoryportal.spaces.presenting import source_json
+from memoryportal.spaces.presenting import ExportedSourceSerializer
 from policies.actors import Actor
 from policies.models import Organization, User
 from policies.user_data import ErasureNote
@@ -42,7 +42,7 @@ class SpaceDataProvider:
                 "description": space.description,
                 "instructions": space.instructions,
                 "created_at": space.created_at.isoformat(),
-                "sources": [source_json(source) | {"text": source.text} for source in sources],
+                "sources": [ExportedSourceSerializer.of(source) for source in sources],
             }
 
     def erase_own(self, actor: Actor) -> int:
@@ -63,7 +63,7 @@ def contribution_lines(user: User) -> Iterator[dict[str, object]]:
     for source in _written_elsewhere(user):
         line = {"type": "space_source", "space_id": source.space_id, "id": source.pk}
         if source.space_id in readable or not _was_edited_by_others(source, user):
-            line |= source_json(source) | {"text": source.text}
+            line |= ExportedSourceSerializer.of(source)
         yield line
 
 

@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from policies import access
 from policies.actors import Actor
 from policies.api.parsing import Input
+from policies.links import absolute
 from policies.models import Enterprise, Organization, Repository
 from policies.vocabulary import Right
 
@@ -26,6 +27,13 @@ class PageQuery(Input):
     before = serializers.IntegerField(
         min_value=0, max_value=MAX_ID, required=False, help_text="Only ids below this one."
     )
+
+
+class PageUrl(serializers.CharField):
+    """The full address of the row's page."""
+
+    def get_attribute(self, instance: Any) -> str:
+        return absolute(instance.get_absolute_url())
 
 
 class Endpoint(APIView):
@@ -63,7 +71,7 @@ class Endpoint(APIView):
 
 def serialize_with(item: type[serializers.Serializer[Any]]) -> Callable[[list[Any]], Sequence[Any]]:
     """The `present` of a listing whose rows a serializer can show as they are."""
-    return lambda rows: [item(row).data for row in rows]
+    return lambda rows: list(item(rows, many=True).data)
 
 
 def list_of(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:

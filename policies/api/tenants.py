@@ -11,10 +11,9 @@ from audit.chain import audited
 from policies import access, roles
 from policies.actions import levels, moving
 from policies.actors import require_operator
-from policies.api.base import Endpoint, PageQuery, list_of, serialize_with
+from policies.api.base import Endpoint, PageQuery, PageUrl, list_of, serialize_with
 from policies.api.strict import StrictInput, Text
-from policies.links import absolute
-from policies.models import Level, Organization
+from policies.models import Organization
 from policies.vocabulary import Right
 
 
@@ -22,10 +21,7 @@ class EnterpriseSerializer(serializers.Serializer[Any]):
     slug = serializers.CharField()
     name = serializers.CharField()
     created_at = serializers.DateTimeField()
-    url = serializers.SerializerMethodField()
-
-    def get_url(self, tenant: Level) -> str:
-        return absolute(tenant.get_absolute_url())
+    url = PageUrl()
 
 
 class OrganizationSerializer(EnterpriseSerializer):

@@ -34,7 +34,7 @@ def resume_session(
             "session show`, and give a session an id of your own to resume it.",
             code="not_resumable",
         )
-    checkpoint, states, commit = session.latest_checkpoint(), {}, None
+    checkpoint, states, commit = session.checkpoints_in_order().last(), {}, None
     if checkpoint:
         is_excluded = matcher(session.excluded_paths)
         files = [path for path in checkpoint.files if not is_excluded(path)]

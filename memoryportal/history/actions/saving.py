@@ -71,7 +71,7 @@ def save_checkpoint(*, actor: Actor, id: str, draft: CheckpointDraft) -> Saved:
         checkpoint = known or _added(session, draft, files)
         if known and not draft.created_at:
             _renew(known, draft)
-        is_latest = checkpoint == session.latest_checkpoint()
+        is_latest = checkpoint == session.checkpoints_in_order().last()
         if is_latest:
             session.title, session.agent = checkpoint.title, checkpoint.agent
             session.updated_at = checkpoint.created_at

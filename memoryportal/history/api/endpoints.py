@@ -12,6 +12,7 @@ from memoryportal.history import access, presenting
 from memoryportal.history.actions import deleting, resuming
 from memoryportal.history.api import inputs, operations, replies
 from memoryportal.history.models import Session
+from memoryportal.history.presenting import SessionSerializer, WholeSessionSerializer
 from policies.access import get_user
 from policies.api.base import Endpoint
 from policies.vocabulary import Right
@@ -29,21 +30,22 @@ class Sessions(Endpoint):
         page = list(found.prefetch_related("organization__enterprise")[: size + 1])
         here = request.build_absolute_uri()
         following = page[size:] and replace_query_param(here, "before", _cursor(page[size - 1]))
-        results = presenting.summaries(self.actor.user, page[:size])
+        context = {"names": presenting.repository_names(self.actor.user, page)}
+        results = SessionSerializer(page[:size], many=True, context=context).data
         return Response({"results": results, "next": following or None})
 
     @extend_schema(
         request=inputs.SessionInput,
-        responses={200: replies.SessionSerializer, 201: replies.SessionSerializer},
+        responses={200: SessionSerializer, 201: SessionSerializer},
     )
     def post(self, request: Request) -> Response:
         """Open a session, or the one that you already have under this id."""
         session, is_new = operations.open_session(self.actor, request.data)
-        return Response(presenting.summaries(self.actor.user, [session])[0], 201 if is_new else 200)
+        return Response(presenting.session_json(self.actor.user, session), 201 if is_new else 200)
 
 
 class OneSession(Endpoint):
-    @extend_schema(responses=replies.WholeSessionSerializer)
+    @extend_schema(responses=WholeSessionSerializer)
     def get(self, request: Request, id: str) -> Response:
         """One of your sessions with all its checkpoints. It restarts no clock."""
         session = access.get_session(access.own_sessions(self.actor), id)
@@ -77,11 +79,11 @@ class ResumeSession(Endpoint):
 
 
 class DisconnectSession(Endpoint):
-    @extend_schema(request=None, responses=replies.SessionSerializer)
+    @extend_schema(request=None, responses=SessionSerializer)
     def post(self, request: Request, id: str) -> Response:
         """Mark a session idle. It stays resumable until it expires."""
         session = resuming.disconnect_session(actor=self.actor, id=id)
-        return Response(presenting.summaries(self.actor.user, [session])[0])
+        return Response(presenting.session_json(self.actor.user, session))
 
 
 class BilledSessions(Endpoint):

@@ -43,7 +43,7 @@ def read_draft(actor: Actor, data: object) -> CheckpointDraft:
 
 def save_checkpoint(actor: Actor, id: str, draft: CheckpointDraft) -> Json:
     saved = saving.save_checkpoint(actor=actor, id=id, draft=draft)
-    shown = presenting.checkpoint_json(saved.session, saved.checkpoint)
+    shown = presenting.SessionCheckpointSerializer.of(saved.checkpoint)
     named = f"checkpoint {saved.checkpoint.number} of session {id}"
     detail = f"Saved {named}." if saved.is_new else f"That is {named} already."
     if saved.is_new and len(shown["files"]) < len(draft.files):
@@ -60,11 +60,11 @@ def resume_session(actor: Actor, id: str, data: object) -> Json:
         actor=actor, id=id, ref=asked["ref"], digests=asked.get("digests")
     )
     session, states = resumed.session, resumed.states
-    (summary,) = presenting.summaries(actor.user, [session])
+    summary = presenting.session_json(actor.user, session)
     checkpoint, prompt = None, {"text": "", "truncated": False}
     if resumed.checkpoint:
-        checkpoint = presenting.checkpoint_json(session, resumed.checkpoint)
-        attached = {"id": id} | presenting.attachments(session)
+        checkpoint = presenting.SessionCheckpointSerializer.of(resumed.checkpoint)
+        attached = {"id": id, "plan": session.plan, "artifacts": session.shown_artifacts}
         prompt = resume_text(attached, checkpoint, states, asked["budget"])
     return summary | {
         **prompt,

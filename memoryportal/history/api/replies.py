@@ -1,44 +1,11 @@
-"""Response serializers, mostly for the OpenAPI document."""
+"""The replies that add to a session or a checkpoint, and the lists."""
 
 from rest_framework import serializers as s
 
-from facts.api.replies import Reply
+from facts.presenting import Reply
+from memoryportal.history.presenting import SessionCheckpointSerializer, SessionSerializer
 from memoryportal.history.resume_prompt import FILE_HEADINGS
 from policies.api.base import list_of
-
-
-class SessionSerializer(Reply):
-    id = s.CharField()
-    repo = s.CharField(allow_null=True)
-    title = s.CharField(help_text="That of the latest checkpoint.")
-    status = s.ChoiceField(["active", "idle"])
-    resumable = s.BooleanField()
-    agent = s.CharField()
-    checkpoint_count = s.IntegerField()
-    billing_entity = s.CharField(allow_null=True)
-    created_at = s.DateTimeField()
-    updated_at = s.DateTimeField()
-    expires_at = s.DateTimeField()
-    url = s.CharField()
-
-
-class SessionCheckpointSerializer(Reply):
-    number = s.IntegerField()
-    title = s.CharField()
-    goals = s.CharField()
-    actions = s.CharField()
-    details = s.CharField()
-    files = s.ListField(child=s.CharField())
-    next_steps = s.CharField()
-    ref = s.CharField()
-    agent = s.CharField()
-    created_at = s.DateTimeField()
-
-
-class WholeSessionSerializer(SessionSerializer):
-    plan = s.CharField()
-    artifacts = s.DictField(child=s.CharField())
-    checkpoints = SessionCheckpointSerializer(many=True, help_text="The latest comes last.")
 
 
 class SavedCheckpointSerializer(SessionCheckpointSerializer):

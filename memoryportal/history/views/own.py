@@ -111,13 +111,11 @@ class SessionPage(Page):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         session = access.get_session(access.own_sessions(self.actor), self.kwargs["id"])
-        (shown,) = presenting.summaries(self.actor.user, [session])
-        checkpoints = session.checkpoints.order_by("-created_at", "-number")
         return super().get_context_data(
             session=session,
-            shown=shown,
-            checkpoints=[(one, presenting.checkpoint_json(session, one)) for one in checkpoints],
-            artifacts=sorted(presenting.attachments(session)["artifacts"].items()),
+            shown=presenting.session_json(self.actor.user, session),
+            checkpoints=session.checkpoints_in_order().reverse(),
+            artifacts=sorted(session.shown_artifacts.items()),
             delete_url=f"{DELETE_URL}?pk={session.pk}",
             **context,
         )

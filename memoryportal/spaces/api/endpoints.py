@@ -15,7 +15,7 @@ from memoryportal.spaces.asking import ask
 from memoryportal.spaces.models import SourceKind, Space, SpaceRight
 from memoryportal.spaces.validation import read_upload
 from policies.access import get_organization, get_repository
-from policies.api.base import Endpoint, PageQuery, list_of
+from policies.api.base import Endpoint, PageQuery, list_of, serialize_with
 from policies.vocabulary import Right
 
 NEW_SOURCE = PolymorphicProxySerializer(
@@ -26,13 +26,13 @@ NEW_SOURCE = PolymorphicProxySerializer(
 
 
 class Spaces(Endpoint):
-    @extend_schema(parameters=[PageQuery], responses=list_of(serializers.SpaceSerializer))
+    @extend_schema(parameters=[PageQuery], responses=list_of(presenting.SpaceSerializer))
     def get(self, request: Request) -> Response:
         """The spaces that the caller can read."""
         found = access.spaces(self.actor)
-        return self.listing(found, lambda rows: [presenting.space_json(row) for row in rows])
+        return self.listing(found, serialize_with(presenting.SpaceSerializer))
 
-    @extend_schema(request=serializers.NewSpace, responses={201: serializers.WholeSpaceSerializer})
+    @extend_schema(request=serializers.NewSpace, responses={201: presenting.WholeSpaceSerializer})
     def post(self, request: Request) -> Response:
         """Create a space, of an organization or of one's own."""
         fields = serializers.NewSpace.read(request.data)
@@ -48,12 +48,12 @@ class SpaceEndpoint(Endpoint):
 
 
 class OneSpace(SpaceEndpoint):
-    @extend_schema(responses=serializers.WholeSpaceSerializer)
+    @extend_schema(responses=presenting.WholeSpaceSerializer)
     def get(self, request: Request, space: str) -> Response:
         """A space, with the sources that the caller may read and the state of each."""
         return Response(presenting.space_detail_json(self.actor, self.get_space()))
 
-    @extend_schema(request=serializers.SpaceChange, responses=serializers.WholeSpaceSerializer)
+    @extend_schema(request=serializers.SpaceChange, responses=presenting.WholeSpaceSerializer)
     def patch(self, request: Request, space: str) -> Response:
         """Change its name, description or instructions."""
         found, changes = self.get_space(SpaceRight.EDIT), serializers.SpaceChange.read(request.data)
@@ -76,7 +76,7 @@ class Answer(SpaceEndpoint):
 
 
 class Sources(SpaceEndpoint):
-    @extend_schema(request=NEW_SOURCE, responses={201: serializers.WholeSpaceSourceSerializer})
+    @extend_schema(request=NEW_SOURCE, responses={201: presenting.WholeSpaceSourceSerializer})
     def post(self, request: Request, space: str) -> Response:
         """Add a repository, folder or file by `repo`, or text by `kind`."""
         found = self.get_space(SpaceRight.EDIT)
@@ -94,7 +94,7 @@ class Uploads(SpaceEndpoint):
     @extend_schema(
         parameters=[serializers.SpaceUploadQuery],
         request={"application/octet-stream": OpenApiTypes.BINARY},
-        responses={201: serializers.WholeSpaceSourceSerializer},
+        responses={201: presenting.WholeSpaceSourceSerializer},
     )
     def post(self, request: Request, space: str) -> Response:
         """Add a text or Markdown file, sent as the body."""
@@ -108,14 +108,14 @@ class Uploads(SpaceEndpoint):
 
 
 class OneSource(SpaceEndpoint):
-    @extend_schema(responses=serializers.WholeSpaceSourceSerializer)
+    @extend_schema(responses=presenting.WholeSpaceSourceSerializer)
     def get(self, request: Request, space: str, source: str) -> Response:
         """One source, with its text if it has any of its own."""
         found = access.get_source(self.actor, self.get_space(), source)
         return Response(presenting.source_detail_json(found))
 
     @extend_schema(
-        request=serializers.SpaceSourceChange, responses=serializers.WholeSpaceSourceSerializer
+        request=serializers.SpaceSourceChange, responses=presenting.WholeSpaceSourceSerializer
     )
     def patch(self, request: Request, space: str, source: str) -> Response:
         """Edit a note, upload or link."""
@@ -133,24 +133,25 @@ class OneSource(SpaceEndpoint):
 
 
 class Shares(SpaceEndpoint):
-    @extend_schema(responses=list_of(serializers.SpaceShareSerializer))
+    @extend_schema(responses=list_of(presenting.SpaceShareSerializer))
     def get(self, request: Request, space: str) -> Response:
         """The roles given on a space. Owners of its organization are admins besides."""
         given = roles.shares(self.get_space(SpaceRight.MANAGE))
-        return Response({"results": [presenting.share_json(one) for one in given], "next": None})
+        results = presenting.SpaceShareSerializer(given, many=True).data
+        return Response({"results": results, "next": None})
 
 
 class UserShare(SpaceEndpoint):
     holder_type: ClassVar[str] = "user"
 
-    @extend_schema(request=serializers.SpaceRoleInput, responses=serializers.SpaceShareSerializer)
+    @extend_schema(request=serializers.SpaceRoleInput, responses=presenting.SpaceShareSerializer)
     def put(self, request: Request, space: str, name: str = "") -> Response:
         """Give a role on the space."""
         found = self.get_space(SpaceRight.MANAGE)
         role = serializers.SpaceRoleInput.read(request.data)["role"]
         holder = sharing.get_grantee(found, self.holder_type, name)
         sharing.share_space(actor=self.actor, space=found, holder=holder, role=role)
-        return Response(presenting.share_json(roles.Share(holder, role)))
+        return Response(presenting.SpaceShareSerializer.of(roles.Share(holder, role)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, space: str, name: str = "") -> Response:

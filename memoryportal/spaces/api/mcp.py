@@ -7,7 +7,7 @@ from memoryportal.protocol.space_tools import LISTED_TO_AGENT
 from memoryportal.spaces import access
 from memoryportal.spaces.api.serializers import SpaceQuestion
 from memoryportal.spaces.asking import ask
-from memoryportal.spaces.presenting import space_json
+from memoryportal.spaces.presenting import SpaceSerializer
 from policies.actors import Actor
 
 
@@ -22,7 +22,7 @@ def _has_any(actor: Actor) -> bool:
 
 def _list(actor: Actor, arguments: Json) -> Json:
     newest = access.spaces(actor).order_by("-pk")[: LISTED_TO_AGENT + 1]
-    return space_tools.list_reply(map(space_json, newest))
+    return space_tools.list_reply(map(SpaceSerializer.of, newest))
 
 
 def _ask(actor: Actor, arguments: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Request and response serializers of the spaces API."""
+"""The requests of the spaces API, and the description of what `ask` returns."""
 
 from typing import Any
 
@@ -7,12 +7,10 @@ from rest_framework.serializers import CharField, ChoiceField, IntegerField
 
 from facts.limits import DEFAULT_BUDGET, MAX_BUDGET, QUERY_LENGTH
 from memoryportal.spaces import limits
-from memoryportal.spaces.branches import SourceState
 from memoryportal.spaces.models import SourceKind, SpaceRole
+from memoryportal.spaces.presenting import HIDDEN_HELP
 from policies.api.parsing import Input
 from policies.api.strict import Choice, StrictInput, Text
-
-HIDDEN_HELP = "How many further sources there are that the caller may not read."
 
 
 def _optional(help_text: str) -> Text:
@@ -63,45 +61,6 @@ class SpaceQuestion(Input):
     budget = IntegerField(
         min_value=1, max_value=MAX_BUDGET, default=DEFAULT_BUDGET, help_text="Estimated tokens."
     )
-
-
-class SpaceSerializer(serializers.Serializer[Any]):
-    id = IntegerField()
-    name = CharField()
-    description = CharField(allow_blank=True)
-    owner = CharField()
-    owner_type = ChoiceField(["organization", "user"])
-    role = ChoiceField(SpaceRole.values, help_text="The caller's. An agent only ever reads.")
-    updated_at = serializers.DateTimeField()
-    url = serializers.URLField()
-
-
-class SpaceSourceSerializer(serializers.Serializer[Any]):
-    id = IntegerField()
-    kind = ChoiceField(SourceKind.values)
-    title = CharField()
-    repo = CharField(allow_null=True)
-    ref = CharField(allow_blank=True)
-    path = CharField(allow_blank=True)
-    link = CharField(allow_blank=True)
-    state = ChoiceField([state.value for state in SourceState])
-    detail = CharField(allow_blank=True, help_text="Why it is not read, if it is not.")
-
-
-class WholeSpaceSourceSerializer(SpaceSourceSerializer):
-    text = CharField(allow_blank=True, help_text="Of a note, upload or link.")
-
-
-class WholeSpaceSerializer(SpaceSerializer):
-    instructions = CharField(allow_blank=True)
-    sources = SpaceSourceSerializer(many=True)
-    hidden_sources = IntegerField(help_text=HIDDEN_HELP)
-
-
-class SpaceShareSerializer(serializers.Serializer[Any]):
-    type = ChoiceField(["user", "team", "organization"])
-    name = CharField()
-    role = ChoiceField(SpaceRole.values)
 
 
 class SpacePassageSerializer(serializers.Serializer[Any]):
