@@ -1,16 +1,13 @@
 """Measure which facts the real hooks tell an agent before its first edit, and at what cost.
 
-    python -m benchmarks.delivery NAME=CLONE [NAME=CLONE ...] [--keyword] [--misses] [--quick]
+    python -m benchmarks.delivery NAME=CLONE [NAME=CLONE ...] [--keyword] [--misses]
 
 NAME is a set in benchmarks/data, such as express, and CLONE a clone of its repository. Each prompt
 gets a fresh Claude Code session, which then reads the files that the real commit went on to edit.
 """
 
 import argparse
-import json
 import re
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -23,10 +20,6 @@ from facts.delivery.text import estimate_tokens
 from tests.memoryportal.client.machines import Founder, Machine, Team
 from tests.portal import Portal
 
-ROOT = Path(__file__).parent.parent
-# Its hooks told the newest 1,500 tokens at the start, and then a prompt's best five.
-FIRST_RELEASE = "3194340"
-
 
 class Told(NamedTuple):
     facts: set[str]
@@ -36,8 +29,8 @@ class Told(NamedTuple):
 
 
 class Hooks:
-    def __init__(self, machine: Machine, labels: dict[int, str], source: Path) -> None:
-        self._machine, self._labels, self._source = machine, labels, source
+    def __init__(self, machine: Machine, labels: dict[int, str]) -> None:
+        self._machine, self._labels = machine, labels
 
     def session(self, id: str, prompt: Record) -> Told:
         texts = [self._run("session-start", id), self._run("prompt", id, prompt=prompt["prompt"])]
@@ -52,13 +45,7 @@ class Hooks:
         return {self._labels[int(id)] for id in re.findall(r"(?m)^- \[(\d+)\]", text)}
 
     def _run(self, event: str, session: str, **payload: object) -> str:
-        payload |= {"session_id": f"{self._source}{session}", "cwd": str(self._machine.git.path)}
-        command = (sys.executable, "-P", "-m", "memoryportal", "hook", "--agent", "claude", event)
-        env = {"PYTHONPATH": str(self._source)}
-        done = self._machine.execute(*command, stdin=json.dumps(payload), env=env)
-        assert not done.stderr, done.stderr
-        output = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
-        return str(output.get("additionalContext", ""))
+        return str(self._machine.hook(event, session_id=session, **payload))
 
 
 def in_one_file(facts: Sequence[Record]) -> Told:
@@ -80,7 +67,7 @@ def counted(prompt: Record, told: Told) -> Counter[str]:
 
 
 def measure(
-    team: Team, folder: Path, name: str, clone: str, sources: dict[str, Path], misses: bool
+    team: Team, folder: Path, name: str, clone: str, misses: bool
 ) -> dict[str, Counter[str]]:
     facts, machine = records(f"facts-{name}"), team.log_in(Machine(folder, team.remote))
     machine.git.git("fetch", "-q", "--depth=1", f"file://{Path(clone).resolve()}", facts[0]["old"])
@@ -89,13 +76,12 @@ def measure(
     for one in facts:
         wording = {"subject": one["subject"], "fact": one["fact"]}
         labels[team.store(machine, wording, parse_citations(one["citations"]))] = one["id"]
-    totals = {way: Counter[str]() for way in (*sources, "everything in one file")}
+    totals = {way: Counter[str]() for way in ("hooks", "everything in one file")}
     for number, prompt in enumerate(records(f"prompts-{name}")):
-        for way, source in sources.items():
-            told = Hooks(machine, labels, source).session(f"{name}{number}", prompt)
-            totals[way] += counted(prompt, told)
-            if misses and source == ROOT and (missed := set(prompt["needed"]) - told.facts):
-                print(name, sorted(missed), prompt["prompt"][:70].replace("\n", " "))
+        told = Hooks(machine, labels).session(f"{name}{number}", prompt)
+        totals["hooks"] += counted(prompt, told)
+        if misses and (missed := set(prompt["needed"]) - told.facts):
+            print(name, sorted(missed), prompt["prompt"][:70].replace("\n", " "))
         totals["everything in one file"] += counted(prompt, in_one_file(facts))
     return totals
 
@@ -115,23 +101,16 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", metavar="NAME=CLONE")
     parser.add_argument("--keyword", action="store_true", help="rank without the model")
     parser.add_argument("--misses", action="store_true", help="list needed facts not told")
-    parser.add_argument("--quick", action="store_true", help="leave out the older hooks")
     options = parser.parse_args()
     model = "off" if options.keyword else str(model_folder())
     with tempfile.TemporaryDirectory() as scratch:
-        sources = {"hooks": ROOT}
-        if not options.quick:
-            archive = ["git", "archive", "--prefix=release/", FIRST_RELEASE]
-            files = subprocess.check_output(archive, cwd=ROOT)
-            subprocess.run(["tar", "-x"], cwd=scratch, input=files, check=True)
-            sources["hooks of version 0.1.0"] = Path(scratch, "release")
         portal = Portal(Path(scratch, "portal"), env={"MEMORYPORTAL_EMBEDDING_MODEL": model})
         overall: dict[str, Counter[str]] = {}
         try:
             founder = Founder(portal.start(), teams=len(options.sets))
             for name, _, clone in (one.partition("=") for one in options.sets):
                 folder = Path(scratch, name)
-                totals = measure(founder.team(), folder, name, clone, sources, options.misses)
+                totals = measure(founder.team(), folder, name, clone, options.misses)
                 report(name, totals)
                 overall = {way: overall.get(way, Counter()) + one for way, one in totals.items()}
         finally:

@@ -15,6 +15,7 @@ from facts.mirrors.reading import RepositoryCode, code_at
 from facts.models import Memory
 from facts.presenting import memory_json
 from facts.ranking.documents import QueryVector, Vector
+from facts.ranking.index import Scores
 from facts.search import semantics
 from facts.search.index import Ranked, SearchIndex
 from facts.search.versions import search_index
@@ -76,19 +77,23 @@ class Candidates:
     preferences: list[Json] = field(default_factory=list)
     notices: list[Json] = field(default_factory=list)
     can_write: bool = False
-    # What the facts were ranked in, and the query's vector. Empty where facts are off.
+    # What the facts were ranked in, and how well each matched. Empty where facts are off.
     index: SearchIndex = field(default_factory=SearchIndex)
-    vector: Vector | None = None
+    match: Scores | None = None
 
-    def overview(self) -> Json:
-        """What a hook keeps for later calls: which files facts concern, and the task's scores."""
-        repository, query = self.effective.repository, self.question.query
+    def overview(self, known_files: str) -> Json:
+        """What a hook keeps for later calls: which files facts concern, and the task's scores.
+
+        `files` is None if `known_files` is its digest, since the hook then has it already.
+        """
+        repository = self.effective.repository
         patterns = resolve.excluded_paths(repository.chain) if repository else ()
         hidden = self.index.excluded(patterns)
-        best = self.index.ranked(query, self.vector, hidden=hidden) if query else NOTHING
+        files = self.index.path_filter(patterns)
+        best = NOTHING if self.match is None else self.index.ranked(self.match, hidden=hidden)
         ids, scores = best.ids[:KEPT_SCORES].tolist(), best.scores[:KEPT_SCORES].round(3).tolist()
         return {
-            "files": self.index.path_filter(patterns),
+            "files": None if files["digest"] == known_files else files,
             "scores": dict(zip(map(str, ids), scores, strict=True)),
             "stored": self.index.active_count(hidden) if self.question.core else None,
         }
@@ -210,8 +215,9 @@ def _rank(asking: _Asking) -> Candidates:
         hidden = {*index.excluded(resolve.excluded_paths(repository.chain)), *question.known}
         may_store = effective.verdict(Kind.FACTS, write=True).allowed
         can_write = may_store and Right.WRITE_FACTS in rights
-        ranked = _ranked_facts(index, question, vector, hidden)
-        found = replace(found, ranked=ranked, can_write=can_write, index=index, vector=vector())
+        match = index.match(question.query, vector)
+        ranked = _ranked_facts(index, question, match, hidden)
+        found = replace(found, ranked=ranked, can_write=can_write, index=index, match=match)
     # Code review never gets preferences, so it is told so only if it asked for nothing else.
     is_expected = effective.surface == Surface.CODE_REVIEW and repository is not None
     notices = [] if is_expected else found.notices
@@ -238,7 +244,7 @@ def note_use(*, actor: Actor, repository: Repository | None, ids: Collection[int
 
 
 def _ranked_facts(
-    index: SearchIndex, question: Question, vector: QueryVector, hidden: Collection[int]
+    index: SearchIndex, question: Question, match: Scores | None, hidden: Collection[int]
 ) -> Ranked:
     if question.ids:
         return index.ranked(hidden=hidden).starting_with(question.ids, only=True)
@@ -248,8 +254,7 @@ def _ranked_facts(
         front = [id for id in core.ids.tolist() if index.entries[id].core_rank]
         return core.starting_with([*front, *question.first])
     ranked = index.ranked(
-        question.query,
-        vector,
+        match,
         question.tree_paths,
         hidden=hidden,
         citing=question.citing,
@@ -299,7 +304,8 @@ def _ranked_preferences(
     if question.ids:
         preferences = [one for one in preferences if one.pk in question.ids]
     elif question.query and len(preferences) > 1:
-        matching = search_index(effective.user).ranked(question.query, vector).ids.tolist()
+        index = search_index(effective.user)
+        matching = index.ranked(index.match(question.query, vector)).ids.tolist()
         places = {id: place for place, id in enumerate(matching)}
         preferences.sort(key=lambda memory: places.get(memory.pk, len(places)))
     return [memory_json(memory) for memory in preferences]

@@ -130,6 +130,7 @@ class CandidatesInput(QuestionInput, RemotesInput):
     )
     core = serializers.BooleanField(default=False, help_text="Only a session's briefing.")
     overview = serializers.BooleanField(default=False, help_text="Add `overview` to the reply.")
+    known_files = text(64, help_text="The `digest` of the overview's `files` that the client has.")
     known = memory_ids(default=list, help_text="Memories to leave out.")
     first = memory_ids(default=list, help_text="Facts to rank before all others, in this order.")
     offset = serializers.IntegerField(min_value=0, max_value=10**6, default=0)

@@ -66,7 +66,7 @@ def candidates(actor: Actor, data: object) -> Json:
         "can_store_preferences": found.effective.verdict(Kind.PREFERENCES, write=True).allowed,
         "ranking": semantics.ranking(),
         "notices": notices + found.notices,
-        **({"overview": found.overview()} if asked["overview"] else {}),
+        **({"overview": found.overview(asked["known_files"])} if asked["overview"] else {}),
     }
 
 

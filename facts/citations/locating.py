@@ -58,16 +58,34 @@ class Location:
 
 def locate(tree: Tree, evidence: Sequence[Evidence]) -> list[Location]:
     """One Location for each item. The cited files are searched first, then the rest in one pass."""
-    distinct = [item for item in dict.fromkeys(evidence) if not item.assertion]
-    asserted = list(dict.fromkeys(item.assertion for item in evidence if item.assertion))
+    distinct = list(dict.fromkeys(evidence))
+    found, searches = _search_cited_files(tree, distinct)
+    _search_other_files(tree, searches)
+    found |= {search.evidence: search.result() for search in searches}
+    found |= _search_assertions(tree, [item for item in distinct if item not in found])
+    gone = [item for item in distinct if item not in found]
+    for item, name in zip(gone, whole_files.new_names(tree, gone), strict=True):
+        state = State.verified if name else State.missing
+        found[item] = Location(state, name or item.path, None, None)
+    return [found[item] for item in evidence]
+
+
+def locate_in_cited_files(tree: Tree, evidence: Iterable[Evidence]) -> dict[Evidence, Location]:
+    """Returns the locations of those items that need no search of the whole tree."""
+    return _search_cited_files(tree, list(dict.fromkeys(evidence)))[0]
+
+
+def _search_cited_files(
+    tree: Tree, evidence: list[Evidence]
+) -> tuple[dict[Evidence, Location], list["_Search"]]:
+    """Returns what is decided, and the searches that have to go on in other files."""
+    attested = [item for item in evidence if item.assertion and item.assertion.attested]
+    found = _search_assertions(tree, attested)
     by_path: dict[str, list[Evidence]] = defaultdict(list)
-    for item in distinct:
-        by_path[item.path].append(item)
-    searches = {item: _Search(item) for item in distinct if item.start}
-    found = {
-        Evidence.asserting(one): _asserted(one, result)
-        for one, result in zip(asserted, assertions.search(tree, asserted), strict=True)
-    }
+    for item in evidence:
+        if not item.assertion:
+            by_path[item.path].append(item)
+    searches = {item: _Search(item) for item in evidence if item.start}
     for path, data in tree.read_many(by_path):
         source = SourceFile(path, data)
         for item in by_path[path]:
@@ -76,13 +94,14 @@ def locate(tree: Tree, evidence: Sequence[Evidence]) -> list[Location]:
             else:
                 state = State.changed if whole_files.is_rewritten(item, data) else State.verified
                 found[item] = Location(state, path, None, None)
-    _search_other_files(tree, [search for search in searches.values() if not search.settled])
-    gone = [item for item in distinct if not item.start and item not in found]
-    found |= {item: search.result() for item, search in searches.items()}
-    for item, name in zip(gone, whole_files.new_names(tree, gone), strict=True):
-        state = State.verified if name else State.missing
-        found[item] = Location(state, name or item.path, None, None)
-    return [found[item] for item in evidence]
+    found |= {item: search.result() for item, search in searches.items() if search.is_final}
+    return found, [search for search in searches.values() if not search.is_final]
+
+
+def _search_assertions(tree: Tree, evidence: list[Evidence]) -> dict[Evidence, Location]:
+    asserted = {item: item.assertion for item in evidence if item.assertion}
+    results = assertions.search(tree, list(asserted.values()))
+    return {item: _asserted(one, next(results)) for item, one in asserted.items()}
 
 
 def _asserted(assertion: Assertion, result: assertions.Search) -> Location:
@@ -129,23 +148,23 @@ class _Search:
         self.places: list[Place] = []
         self.match: Place | None = None
         self.edit: Edit | None = None
-        self.settled = False
+        self.is_final = False
 
     def search_cited_file(self, source: SourceFile) -> None:
         if place := unmoved_place(source, self.evidence):
-            self.match, self.settled = place, True
+            self.match, self.is_final = place, True
             return
         for rewrapped in (False, True):
             self.places = find_places(source, self.evidence, rewrapped)
             self.match = best_match(self.evidence, self.places)
             likeness = self._likeness(self.match)
             if likeness >= _ENOUGH_CONTEXT or (likeness > 0 and not self.evidence.twins):
-                self.settled = True
+                self.is_final = True
                 if not may_be_edited(source, self.evidence, likeness + _MARGIN):
                     return
                 break
         self.edit = edit = find_edit(source, self.evidence)
-        self.settled |= bool(edit and edit.text >= SIMILAR and edit.context >= _ENOUGH_CONTEXT)
+        self.is_final |= bool(edit and edit.text >= SIMILAR and edit.context >= _ENOUGH_CONTEXT)
 
     def visit(self, source: SourceFile) -> None:
         if source.path != self.evidence.path and len(self.places) < MAX_PLACES:

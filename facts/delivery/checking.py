@@ -1,5 +1,6 @@
 """Checking facts against a tree. A fact is verified where any one of its evidence sets is."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +19,6 @@ from facts.citations import (
     text_at,
 )
 from facts.delivery.diff import bounded, diff
-from facts.delivery.moves import names_old_path
 from facts.types import Json
 
 # Of a whole file only hashes are kept, so there are no lines to show.
@@ -83,14 +83,19 @@ class CheckCache:
 
 
 class Checker:
-    """Checks facts against one tree. With no tree, everything is unchecked."""
+    """Checks facts against one tree. With no tree, everything is unchecked.
+
+    `redact` is applied to each piece of code that is quoted. With None, no edit is described.
+    """
 
     def __init__(
-        self, tree: Tree | None, notes: CheckCache | None = None, redact: Callable[[str], str] = str
+        self,
+        tree: Tree | None,
+        cache: CheckCache | None = None,
+        redact: Callable[[str], str] | None = str,
     ) -> None:
-        self.tree = tree
-        self._notes = notes or CheckCache()
-        self._redact = redact
+        self.tree, self.cache = tree, cache or CheckCache()
+        self._shows_edits, self._redact = redact is not None, redact or str
 
     def findings(
         self, facts: Sequence[Sequence[StoredEvidence]], sentences: Iterable[str] = ()
@@ -101,49 +106,34 @@ class Checker:
         """
         if self.tree is None:
             return list(map(_without_code, facts))
-        known = self._notes.locations
-        unseen = [
-            evidence_set
-            for evidence_sets in facts
-            for evidence_set in evidence_sets
-            if evidence_set.id not in known
-        ]
-        if unseen:
-            found = iter(
-                locate(
-                    self.tree, [item for evidence_set in unseen for item in evidence_set.evidence]
-                )
-            )
-            known.update(
-                {
-                    evidence_set.id: tuple(next(found) for _ in evidence_set.items)
-                    for evidence_set in unseen
-                }
-            )
+        known = self.cache.locations
+        if unseen := [one for sets in facts for one in sets if one.id not in known]:
+            found = iter(locate(self.tree, [item for one in unseen for item in one.evidence]))
+            known.update({one.id: tuple(next(found) for _ in one.items) for one in unseen})
         return list(map(self._best, facts, chain(sentences, repeat(""))))
 
     def text(self, location: Location) -> str:
         """The lines at a location in the tree that is being checked."""
         if self.tree is None:
             return ""
-        if location not in self._notes.texts:
-            self._notes.texts[location] = self._redact(text_at(self.tree, location))
-        return self._notes.texts[location]
+        if location not in self.cache.texts:
+            self.cache.texts[location] = self._redact(text_at(self.tree, location))
+        return self.cache.texts[location]
 
     def has_checked(self, evidence_sets: Sequence[StoredEvidence]) -> bool:
         """False also where a search was given up, and its set was noted as unchecked."""
-        found = (self._notes.locations.get(one.id, ()) for one in evidence_sets)
+        found = (self.cache.locations.get(one.id, ()) for one in evidence_sets)
         return all(overall(locations) != State.unchecked for locations in found)
 
     def has_edited(self, evidence_set: StoredEvidence) -> bool:
         """Whether this tree may have edited one of the set's files since the capture."""
         if not isinstance(self.tree, GitTree | WorkingTree) or evidence_set.has_assertion:
             return True
-        if evidence_set.id not in self._notes.edited:
+        if evidence_set.id not in self.cache.edited:
             paths = {item["path"] for item in evidence_set.items}
             origin = (evidence_set.commit, evidence_set.stored_at)
-            self._notes.edited[evidence_set.id] = self.tree.has_edited(paths, *origin)
-        return self._notes.edited[evidence_set.id]
+            self.cache.edited[evidence_set.id] = self.tree.has_edited(paths, *origin)
+        return self.cache.edited[evidence_set.id]
 
     def describe(self, memory: Json, finding: Finding) -> Json:
         """A memory's JSON with today's locations, and the edit where they changed or are gone."""
@@ -154,14 +144,13 @@ class Checker:
         for citation, location, item in zip(
             citations, finding.locations, finding.evidence_set.items, strict=True
         ):
-            if location.assertion:
-                citation |= self._breach(location)
-                continue
-            if not is_quotable:
+            if not (is_quotable or location.assertion):
                 item = {"path": location.path, "lines": [UNQUOTED] if item["start"] else []}
-            if location.state != State.verified:
+            if self._shows_edits and location.assertion:
+                citation |= self._breach(location)
+            elif self._shows_edits and location.state != State.verified:
                 citation |= self._edit(item, location)
-            if location.state == State.missing and not is_quotable:
+            if location.state == State.missing and not (is_quotable or location.assertion):
                 citation["path"] = UNQUOTED
         return memory | {"evidence": finding.state.value, "citations": citations}
 
@@ -195,7 +184,7 @@ class Checker:
                 and names_old_path(sentence, item["path"], place.path)
                 else place
                 for item, place in zip(
-                    evidence_set.items, self._notes.locations[evidence_set.id], strict=True
+                    evidence_set.items, self.cache.locations[evidence_set.id], strict=True
                 )
             )
             findings.append(Finding(overall(locations), evidence_set, locations))
@@ -230,3 +219,20 @@ def _faults(finding: Finding) -> tuple[int, bool, int]:
     is_withheld = bool(finding.evidence_set and not finding.evidence_set.is_quotable)
     unverified = sum(one.state != State.verified for one in finding.locations)
     return _RANKS[finding.state], is_withheld, unverified
+
+
+def names_old_path(sentence: str, old: str, new: str) -> bool:
+    """Whether a sentence has the old path, or a file or folder name that fits only there."""
+    if old == new:
+        return False
+    sentence = re.sub(r"(?<![\w.])\./", "", sentence.replace("\\", "/"))
+    if re.search(rf"(?<![\w./-]){re.escape(old)}(?![\w/-]|\.\w)", sentence, re.ASCII):
+        return True
+    names = {word.rstrip(".").lstrip("/") for word in re.findall(r"[\w.@+/-]+", sentence, re.ASCII)}
+    return any(_fits(name, old) and not _fits(name, new) for name in names if name)
+
+
+def _fits(name: str, path: str) -> bool:
+    """A name with a slash may be a folder anywhere in the path. Any other is the file's own."""
+    is_folder = "/" in name and f"/{name.rstrip('/')}/" in f"/{path}"
+    return is_folder or f"/{path}".endswith(f"/{name}")

@@ -24,6 +24,10 @@ class Candidate:
     # The evidence of the facts that it replaced.
     predecessors: Sequence[StoredEvidence] = ()
 
+    @property
+    def all_sets(self) -> list[StoredEvidence]:
+        return [*self.evidence_sets, *self.successors, *self.predecessors]
+
     def as_json(self) -> Json:
         return {
             "memory": self.memory,

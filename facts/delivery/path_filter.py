@@ -6,21 +6,23 @@ wrongly. It holds no readable path, since hooks keep it on disk. Every tool call
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from hashlib import sha256
 from zlib import crc32
 
 # Past these sizes the filter would cost more than it saves, and says yes to every file.
 MAX_PATHS = 5_000
 MAX_FRAGMENTS = 500
-EVERY_FILE = {"hashes": "", "fragments": "\n"}
 
 
 def path_filter(paths: Collection[str], globs: Iterable[str]) -> dict[str, str]:
     """The hashes of the cited paths, and for each glob a text that all its matches contain."""
     fragments = {_fragment(glob) for glob in globs}
     if len(paths) > MAX_PATHS or len(fragments) > MAX_FRAGMENTS:
-        return EVERY_FILE
+        paths, fragments = (), {""}
     hashes = " ".join(sorted(map(_hash, paths)))
-    return {"hashes": hashes, "fragments": "".join(f"{one}\n" for one in sorted(fragments))}
+    lines = "".join(f"{one}\n" for one in sorted(fragments))
+    digest = sha256(f"{hashes}\n{lines}".encode()).hexdigest()[:32]
+    return {"hashes": hashes, "fragments": lines, "digest": digest}
 
 
 def may_concern(summary: Mapping[str, str], path: str) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from facts import limits
 from facts.delivery.path_filter import path_filter
 from facts.ranking.documents import Document, QueryVector, Vector
-from facts.ranking.index import Index
+from facts.ranking.index import Index, Scores
 from policies.globs import InvalidPattern, Paths, clean_patterns, matcher
 
 # Beside the index's scores, where a good match is 0.3 to 0.8.
@@ -77,10 +77,13 @@ class SearchIndex:
         index = self.index.updated([document for _, document in added], removed)
         return SearchIndex(version, index, entries)
 
+    def match(self, query: str, vector: QueryVector) -> Scores | None:
+        """Returns how well each memory matches, to pass to `ranked`. None if there is no query."""
+        return self.index.scores(query, vector) if query else None
+
     def ranked(
         self,
-        query: str = "",
-        vector: QueryVector = None,
+        match: Scores | None = None,
         paths: Sequence[str] = (),
         *,
         hidden: Collection[int] = (),
@@ -88,13 +91,13 @@ class SearchIndex:
         opened: bool = False,
         min_score: float = 0,
     ) -> Ranked:
-        """Rank the served memories that match the query or the paths. With no query, all match.
+        """Rank the served memories that match the query or the paths. Without `match`, all do.
 
         `citing` keeps only those that cite a path, and `opened` also those that apply to one.
         Unless the best match reaches `min_score`, the query matches nothing.
         """
         ids, served, bonus, tokens = self._columns
-        scores = self.index.scores(query, vector) if query else np.zeros(len(ids))
+        scores = np.zeros(len(ids)) if match is None else match
         wanted = served & ~self._mask(hidden) if hidden else served.copy()
         matches = scores > 0
         if min_score:
@@ -107,7 +110,7 @@ class SearchIndex:
             matches |= cites | in_scope
             scores = scores + CITES_PATH * cites + APPLIES_TO_PATH * in_scope
             scores += CITES_SAME_FOLDER * self._mask(self._in_same_folder(paths))
-        if query:
+        if match is not None:
             wanted &= matches
         rows = np.flatnonzero(wanted)
         # Rounded, so that the last bits of a sum cannot order two processes differently.

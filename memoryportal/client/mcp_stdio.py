@@ -14,14 +14,15 @@ from facts.types import Json
 from memoryportal.client import recall, review, store
 from memoryportal.client.credentials import current_login
 from memoryportal.client.hooks.runner import hook_timeout
-from memoryportal.client.hooks.session_state import SessionState
+from memoryportal.client.hooks.session_state import SessionFile
 from memoryportal.client.http import Connection
-from memoryportal.client.sessions import tools as sessions
+from memoryportal.client.sessions.resume import resume_session
+from memoryportal.client.sessions.save import save_checkpoint
 from memoryportal.client.workspace import Workspace, surrounding_session
 from memoryportal.protocol import search_tools, space_tools, tools
 from memoryportal.protocol.agent_config import has_task_hooks
 from memoryportal.protocol.mcp_server import Context, create_server
-from memoryportal.protocol.session_tools import RESUME, SAVE
+from memoryportal.protocol.session_tools import RESUME, SAVE, trim_reply
 from memoryportal.protocol.tools import Tool
 from policies.errors import Refusal
 
@@ -40,15 +41,15 @@ class LocalTool:
 def _recall(workspace: Workspace, arguments: Json) -> Json:
     """An agent is not given again what its hooks or an earlier call told it. A program is."""
     session, question = workspace.portal.session, tools.recall_question(arguments)
-    state = SessionState(session, lock=False)
+    state = SessionFile(session, lock=False).state
     if not (state.delivered or has_task_hooks(workspace.portal.agent)):
         return recall.recall(workspace, question)
     reply = recall.recall(workspace, question, () if "ids" in arguments else state.delivered)
-    state = SessionState(session)
+    file = SessionFile(session)
     told = (*reply["facts"], *reply["attested"], *reply["preferences"])
-    state.mark_delivered([one["id"] for one in told])
-    state.mark_flagged([one["id"] for one in (*reply["recheck"], *reply["missing"])])
-    state.close()
+    file.state.mark_delivered([one["id"] for one in told])
+    file.state.mark_flagged([one["id"] for one in (*reply["recheck"], *reply["missing"])])
+    file.close()
     return reply
 
 
@@ -59,6 +60,14 @@ def _store(workspace: Workspace, arguments: Json) -> Json:
 
 def _review(workspace: Workspace, arguments: Json) -> Json:
     return review.review(workspace, arguments.get("base", ""))
+
+
+def _save(workspace: Workspace, arguments: Json) -> Json:
+    return trim_reply(SAVE, save_checkpoint(workspace, arguments))
+
+
+def _resume(workspace: Workspace, arguments: Json) -> Json:
+    return trim_reply(RESUME, resume_session(workspace, arguments))
 
 
 def search_locally(workspace: Workspace, arguments: Json) -> Json:
@@ -84,8 +93,8 @@ LOCAL_TOOLS = [
     LocalTool(tools.VOTE, store.vote),
     LocalTool(tools.REVIEW, _review),
     LocalTool(search_tools.SEARCH, search_locally, is_conditional=True),
-    LocalTool(SAVE, sessions.save, is_conditional=True),
-    LocalTool(RESUME, sessions.resume, is_conditional=True),
+    LocalTool(SAVE, _save, is_conditional=True),
+    LocalTool(RESUME, _resume, is_conditional=True),
     LocalTool(space_tools.LIST, list_locally, is_conditional=True),
     LocalTool(space_tools.ASK, ask_locally, is_conditional=True),
 ]
@@ -112,7 +121,8 @@ class LocalToolbox:
         repo = self.repo or str(arguments.get("repo", ""))
         workspace = Workspace.here(repo, agent=self.agent, session=self.session)
         # The agent may have moved since it started this process, as into a worktree.
-        if (folder := SessionState(self.session, lock=False).folder) and Path(folder).is_dir():
+        folder = SessionFile(self.session, lock=False).state.folder
+        if folder and Path(folder).is_dir():
             workspace.cwd = Path(folder)
         if tool is not tools.STORE:  # which follows its citations
             workspace = workspace.following(map(str, arguments.get("paths", ())))

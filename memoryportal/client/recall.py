@@ -1,6 +1,6 @@
 """Recall in a checkout: fetch ranked candidates, verify them locally, and report those used."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -28,7 +28,7 @@ class RemoteRecall:
     """One recall's ranked candidates, to verify locally. `reply` is the portal's first page."""
 
     def __init__(
-        self, workspace: Workspace, question: Json, redact: Callable[[str], str] = str
+        self, workspace: Workspace, question: Json, redact: Callable[[str], str] | None = str
     ) -> None:
         self._workspace, self._redact = workspace, redact
         self._question = question | workspace.identity
@@ -63,7 +63,7 @@ class RemoteRecall:
             reply = self._workspace.portal.post("/recall/candidates", self._question | further)
 
     def pack(
-        self, batches: Iterator[Batch] | None = None, preferences: Sequence[Json] | None = None
+        self, batches: Iterable[Batch] | None = None, preferences: Sequence[Json] | None = None
     ) -> Packed:
         """Verify the candidates (all, or those given) and fit them into the token budget."""
         return check_and_pack(

@@ -34,8 +34,7 @@ HOOKS = {
     "claude": [
         ("SessionStart", "session-start", ""),
         ("UserPromptSubmit", "prompt", ""),
-        ("PostToolUse", "post-tool", f"Read|Bash|PowerShell|{_CLAUDE_EDITS}|.*store_memory"),
-        ("PostToolUseFailure", "post-tool", "Bash|PowerShell"),
+        ("PostToolUse", "post-tool", f"Read|Bash|PowerShell|{_CLAUDE_EDITS}"),
         ("PostCompact", "post-compact", ""),
         ("Stop", "stop", ""),
     ],
@@ -49,7 +48,7 @@ HOOKS = {
     "gemini": [
         ("SessionStart", "session-start", ""),
         ("BeforeAgent", "prompt", ""),
-        ("AfterTool", "post-tool", "read_file|run_shell_command|write_file|replace|.*store_memory"),
+        ("AfterTool", "post-tool", "read_file|run_shell_command|write_file|replace"),
         ("BeforeModel", "pre-model", ""),
         ("AfterAgent", "stop", ""),
     ],

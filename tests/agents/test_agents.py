@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from memoryportal.client.hooks.messages import EDITED_HEADING, FACT_ADVICE
+from memoryportal.client.hooks.briefing import FACT_ADVICE
+from memoryportal.client.hooks.files import EDITED_HEADING
 from memoryportal.client.hooks.recall import QUESTIONS_HEADING
-from memoryportal.client.hooks.stop import LESSON_ADVICE, OUT_OF_SYNC_HEADING
+from memoryportal.client.hooks.stop import OUT_OF_SYNC_HEADING
 from memoryportal.protocol.tools import RECALL
 from tests.agents.drivers import DRIVERS
 from tests.agents.model import Call
@@ -55,14 +56,12 @@ def test_what_reaches_the_model_as_it_reads_runs_and_stops(agent, dev, team):
     money = dev.remember(MONEY_FACT)
     core = {"subject": "tests", "fact": "Run make test.", "citations": ["Makefile:1-2"]}
     dev.remember(core | {"always": True})
-    dev.git.commit({"check": 'test -n "$READY"\n'})
+    dev.git.commit({})
     start, read, shown, *_, recalled, at_stop = agent.ask(
         "Hello.",
         agent.reading("billing/money.py"),
         agent.running("cat docs/api.md"),
         agent.running("sed -i s/v2.1.4/v2.2.0/ docs/api.md"),
-        agent.running("sh check"),
-        agent.running("READY=1 sh check"),
         Call("recall_memories", {"ids": [money]}),
     )
     facts = (core["fact"], MONEY_FACT["fact"], VERSION_FACT["fact"])
@@ -77,7 +76,6 @@ def test_what_reaches_the_model_as_it_reads_runs_and_stops(agent, dev, team):
     assert "expires_at" not in recalled
     assert OUT_OF_SYNC_HEADING not in recalled
     assert OUT_OF_SYNC_HEADING in at_stop
-    assert LESSON_ADVICE in at_stop
 
 
 def test_nothing_appears_after_an_opt_out(agent, dev, team):

@@ -12,7 +12,7 @@ from facts.delivery.path_filter import may_concern
 from facts.types import Json
 from memoryportal.client.files import nearest_root
 from memoryportal.client.hooks.events import Event
-from memoryportal.client.hooks.session_state import SessionState
+from memoryportal.client.hooks.session_state import CheckoutState, SessionFile, SessionState
 
 if TYPE_CHECKING:
     from memoryportal.client.workspace import Workspace
@@ -29,10 +29,13 @@ class HookCall:
         self.event, self.repo = event, repo
         # A subagent shares the session's id, but not its context.
         subagent = event.text("agent_id")
-        self.session_state = SessionState(event.session and event.session + subagent)
-        if subagent and not self.session_state.checkouts:
-            self._inherit(SessionState(event.session, lock=False))
+        self.file = SessionFile(event.session and event.session + subagent)
+        self.state = self.file.state
+        if subagent and not self.state.checkouts:
+            self._inherit(SessionFile(event.session, lock=False).state)
         self.parts: list[str] = []
+        # How many doubtful facts this call has put to the model.
+        self.questions = 0
         # Run once the agent has its answer, in the time that is left.
         self.afterwards: list[Callable[[], object]] = []
         # When the running step should have added what it has, on the monotonic clock.
@@ -45,18 +48,13 @@ class HookCall:
         self._checkouts: dict[Path | None, SessionCheckout] = {}
 
     def _inherit(self, parent: SessionState) -> None:
-        self.session_state.scores = parent.scores
-        for root, saved in parent.checkouts.items():
-            self.session_state.checkouts[root] = saved | {"opened": []}
+        self.state.scores, self.state.checkouts = parent.scores, parent.checkouts
+        self.state.forget_opened_files()
 
     @cached_property
     def here(self) -> "SessionCheckout":
         """The checkout that the agent's folder is in. Its `root` is None if there is none."""
         return self.checkout_at(nearest_root(self.event.cwd))
-
-    @property
-    def workspace(self) -> "Workspace":
-        return self.here.workspace
 
     def checkout_at(self, root: Path | None) -> "SessionCheckout":
         if root not in self._checkouts:
@@ -84,15 +82,11 @@ class HookCall:
 
 
 class SessionCheckout:
-    """A checkout that the session works in, with what the session's state keeps about it.
-
-    `saved` has `is_briefed`, the filter of the `files` that facts concern with `files_at`, the
-    files `opened` for the current task, and the `start` that `changes` records.
-    """
+    """A checkout that the session works in, with what the session's state keeps about it."""
 
     def __init__(self, call: HookCall, root: Path | None) -> None:
         self._call, self.root = call, root
-        self.saved = call.session_state.checkouts.setdefault(str(root or ""), {})
+        self.state = call.state.checkouts.setdefault(str(root or ""), CheckoutState())
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -109,5 +103,5 @@ class SessionCheckout:
 
     def may_have_facts(self, path: str) -> bool:
         """False if the portal has lately said that no fact concerns this file."""
-        is_recent = time.time() - self.saved.get("files_at", 0) < FILTER_SECONDS
-        return not is_recent or may_concern(self.saved["files"], path)
+        is_recent = time.time() - self.state.path_filter_at < FILTER_SECONDS
+        return not is_recent or may_concern(self.state.path_filter, path)

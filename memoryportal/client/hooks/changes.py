@@ -2,11 +2,14 @@
 
 import itertools
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from facts.citations import InvalidCitation, WorkingTree
 from facts.citations.git import MAX_FILE_BYTES
+from facts.delivery.checking import Checker
+from facts.delivery.packing import Candidate
 from facts.git import Git, GitError
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.hooks.call import SessionCheckout
@@ -31,7 +34,7 @@ def record_start(place: SessionCheckout, edited: Collection[str] = ()) -> None:
 
     `edited` are files that the session changed before this could run.
     """
-    if "start" in place.saved or not (checkout := place.workspace.checkout):
+    if place.state.start_commit or not (checkout := place.workspace.checkout):
         return
     head, dirty = status(checkout)
     dirty = [one for one in dirty if one not in edited and place.may_have_facts(one)]
@@ -41,8 +44,8 @@ def record_start(place: SessionCheckout, edited: Collection[str] = ()) -> None:
     except GitError:
         ids = ""  # in a read-only repository, these files are compared with the commit instead
     deleted = {one: "" for one in dirty if not os.path.lexists(checkout.root / one)}
-    blobs = deleted | dict(zip(present, ids.split(), strict=False))
-    place.saved["start"] = {"commit": head, "blobs": blobs}
+    place.state.start_blobs = deleted | dict(zip(present, ids.split(), strict=False))
+    place.state.start_commit = head
 
 
 def _is_small_file(file: Path) -> bool:
@@ -52,26 +55,44 @@ def _is_small_file(file: Path) -> bool:
 class SessionChanges:
     def __init__(self, place: SessionCheckout) -> None:
         self._checkout = place.workspace.require_checkout()
-        start = place.saved.get("start", {"commit": "HEAD", "blobs": {}})
-        self._blobs: Mapping[str, str] = start["blobs"]
-        self._base = self._last_switch(start["commit"])
+        self._start, self._blobs = place.state.start_commit or "HEAD", place.state.start_blobs
 
     def paths(self) -> list[str]:
         """The files that may differ from the start, whichever tool changed or committed them."""
         head, dirty = status(self._checkout)
-        if head != NO_COMMIT and self._base not in (head, "HEAD"):
+        if head not in (NO_COMMIT, self._start) and self._base not in (head, "HEAD"):
             options = ("--name-only", "--no-renames", "-z", self._base, head, "--")
             dirty += self._checkout.git("diff", *options).split("\0")[:-1]
         return list(dict.fromkeys([*dirty, *self._blobs]))
 
-    def tree_before(self, tree: WorkingTree, paths: Iterable[str]) -> "EarlierTree":
-        """The working tree with these files as they were at the start."""
-        names = {path: self._blobs.get(path, f"{self._base}:{path}") for path in paths}
-        found = Git(self._checkout.root).read_blobs(filter(None, names.values()))
-        return EarlierTree(tree, {path: found.get(name) or None for path, name in names.items()})
+    def before_and_after(
+        self, paths: Sequence[str], facts: Sequence[Candidate], checker: Checker
+    ) -> tuple["FewFiles", "FewFiles"]:
+        """Returns these files as they were at the start, and as they are now.
 
-    def _last_switch(self, start: str) -> str:
+        Both trees also have the files in which `checker` has found the facts' evidence. They need
+        no others, since code that the session has moved is in a file that it has changed.
+        """
+        tree = checker.tree
+        assert isinstance(tree, WorkingTree)
+        sets = [one for fact in facts for one in fact.evidence_sets]
+        cited = {item.path for one in sets for item in one.evidence}
+        cited |= {at.path for one in sets for at in checker.cache.locations[one.id]}
+        unchanged = dict(tree.read_many(sorted(cited.difference(paths))))
+        paths = [path for path in paths if not tree.is_excluded(path)]
+        names = {path: self._blobs.get(path, f"{self._base}:{path}") for path in paths}
+        blobs = Git(tree.root).read_blobs(filter(None, names.values()))
+        before = {path: blobs[name] for path, name in names.items() if name in blobs}
+        # A link or a large file is given no text, but it can still break an absence.
+        before |= {path: b"" for path, data in before.items() if len(data) > MAX_FILE_BYTES}
+        after = {path: b"" for path in paths if path in tree.names() and tree.has(path)}
+        after.update(tree.read_many(paths))
+        return FewFiles(unchanged | before), FewFiles(unchanged | after)
+
+    @cached_property
+    def _base(self) -> str:
         """The commit to compare with. What a pull or a switch of branch brought is not ours."""
+        start = self._start
         if start == "HEAD":
             return start
         if start == NO_COMMIT:
@@ -84,33 +105,22 @@ class SessionChanges:
         return start
 
 
-class EarlierTree:
-    """A working tree in which some files have other contents, or None if they did not exist."""
+class FewFiles:
+    """A tree of only these files, so that a search in it is quick in a repository of any size."""
 
-    def __init__(self, tree: WorkingTree, contents: Mapping[str, bytes | None]) -> None:
-        self._tree, self._contents = tree, contents
+    commit = None
 
-    @property
-    def commit(self) -> str | None:
-        return self._tree.commit
+    def __init__(self, contents: Mapping[str, bytes]) -> None:
+        self._contents = contents
 
     def paths(self) -> list[str]:
-        paths = dict.fromkeys([*self._tree.paths(), *self._contents])
-        return [path for path in paths if self._contents.get(path, b"") is not None]
-
-    def names(self) -> Collection[str]:
-        return {*self._tree.names(), *self._contents}
-
-    def paths_containing(self, words: Iterable[bytes]) -> set[str]:
-        return {*self._tree.paths_containing(words), *self._contents}
+        return list(self._contents)
 
     def read(self, path: str) -> bytes | None:
-        return self._contents[path] if path in self._contents else self._tree.read(path)
+        return self._contents.get(path)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        wanted = list(paths)
-        yield from ((one, data) for one in wanted if (data := self._contents.get(one)))
-        yield from self._tree.read_many(one for one in wanted if one not in self._contents)
+        return ((path, self._contents[path]) for path in paths if path in self._contents)
 
     def refusal(self, path: str) -> InvalidCitation:
-        return self._tree.refusal(path)
+        return InvalidCitation(f"{path} is not among the files that are compared.")

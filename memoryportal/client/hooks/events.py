@@ -28,8 +28,6 @@ _EDITING_TOOL = r"(?i)(multi|notebook)?edit|(write|create)(_file)?|(str_)?replac
 _READING_TOOL = r"(?i)(notebook)?read(_?file)?|view|open(_file)?"
 _SHELL_TOOL = r"(?i)bash|powershell|(local_|run_)?shell(_command)?|exec_command|run_in_terminal"
 _PATH_KEYS = ("file_path", "path", "notebook_path", "filePath", "absolute_path")
-_EXIT_STATUS = r"(?im)(?:^exit code:?|with exit code|^process exited with code) [1-9]"
-_TRANSCRIPT_TAIL = 256 * 1024
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 
 
@@ -120,29 +118,6 @@ class Event:
             # pathlib's test raises for a name that is too long.
             found += [one.as_posix() for one in spellings if os.path.isfile(self.cwd / one)][:1]  # noqa: PTH113
         return found
-
-    @cached_property
-    def has_failed(self) -> bool:
-        """Whether the tool call failed. Each agent says so in its own way."""
-        result = self.payload.get("tool_response") or self.payload.get("toolResult") or ""
-        if "error" in self.payload or self.text("hook_event_name").endswith("Failure"):
-            return True
-        if isinstance(result, dict):
-            if result.get("exit_code") or result.get("exitCode") or result.get("error"):
-                return True
-            result = result.get("textResultForLlm") or result.get("llmContent") or ""
-        ends = f"{str(result)[:200]}\n{str(result)[-200:]}"
-        return bool(re.search(_EXIT_STATUS, ends)) or self._has_failed_in_transcript()
-
-    def _has_failed_in_transcript(self) -> bool:
-        """Codex gives a hook a command's output alone, and logs its exit code."""
-        if self.agent != "codex" or not self.shell.words:
-            return False
-        with suppress(OSError, ValueError), Path(self.text("transcript_path")).open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
-            call = json.dumps(self.text("tool_use_id")).encode()
-            return any(call in line and re.search(rb'"exit_code":-?[1-9]', line) for line in log)
-        return False
 
     def warning(self, message: str) -> Json:
         """The output that shows a line to the person, and not to the model."""

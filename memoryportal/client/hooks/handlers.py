@@ -2,9 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
-from memoryportal.client.hooks import lessons
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.session_state import delete_old_state_files, digest
 from memoryportal.client.sessions import triggers
@@ -16,7 +15,7 @@ GEMINI_OPENING_MESSAGES = 3
 
 
 def on_session_start(call: HookCall) -> None:
-    state = call.session_state
+    state = call.state
     is_duplicate = time.time() - state.restarted_at < DUPLICATE_EVENT_SECONDS
     # Copilot also drops the briefing when it resumes a session.
     is_dropped = (call.event.agent, call.event.source) == ("copilot", "resume")
@@ -24,53 +23,49 @@ def on_session_start(call: HookCall) -> None:
         on_context_lost(call)
         state.restarted_at = time.time()
     call.afterwards.append(delete_old_state_files)
-    _enter(call, call.here)
+    _brief(call)
 
 
 def on_prompt(call: HookCall) -> None:
     """Brief a session whose briefing is still due. The prompt's matches do not wait for this."""
-    call.session_state.restarted_at = 0
-    _enter(call, call.here)
+    call.state.restarted_at = 0
+    _brief(call)
 
 
 def match_prompt(call: HookCall) -> None:
-    from facts.delivery.text import OPENING
-    from memoryportal.client.hooks import messages
+    from memoryportal.client.hooks.prompts import add_prompt_matches
 
-    # Copilot submits what the stop hook said as the next prompt.
-    if OPENING not in call.event.prompt:
-        lessons.note_prompt(call)
-        messages.add_prompt_matches(call)
+    add_prompt_matches(call)
 
 
 def on_tool_use(call: HookCall) -> None:
     """After a tool call, brief for a checkout that is new, and tell of the files that it used."""
-    event, state = call.event, call.session_state
+    event, state = call.event, call.state
     state.restarted_at = 0
     _follow_cwd(call)
-    lessons.note_tool_call(call)
-    # Claude Code reports a failure as an event of its own, with another form of answer.
+    # A failed call has used no file, and Claude Code takes another form of answer for it.
     if "error" in event.payload:
         return
     edited, read = call.by_checkout(event.edited_paths), call.by_checkout(event.read_paths)
-    for place in (*(() if call.here.root else read), *edited):
+    for place in edited if call.here.root else [*read, *edited]:
         _follow_file(call, place)
     if time.time() < state.retry_at and not edited:
         return
     for place in dict.fromkeys([call.here, *edited, *read]):
-        is_new = state.is_started and place.root and "is_briefed" not in place.saved
-        if state.is_lost or is_new:
-            _enter(call, place, edited.get(place, ()))
+        if state.is_started and place.state.briefing == "untried":
+            from memoryportal.client.hooks.briefing import enter
+
+            enter(call, place, edited.get(place, ()))
     for place, paths in read.items():
-        unopened = [one for one in paths if one not in place.saved.get("opened", ())]
+        unopened = [one for one in paths if one not in place.state.opened]
         if concerned := list(filter(place.may_have_facts, unopened)):
-            from memoryportal.client.hooks.messages import add_file_notes
+            from memoryportal.client.hooks.files import add_file_notes
 
             add_file_notes(call, place, concerned, event.read_lines)
-    if edited:
-        from memoryportal.client.hooks.messages import add_edit_notes
+    for place, paths in edited.items():
+        from memoryportal.client.hooks.files import add_edit_notes
 
-        add_edit_notes(call, event.edited_paths)
+        add_edit_notes(call, place, paths)
 
 
 def on_stop(call: HookCall) -> None:
@@ -84,9 +79,7 @@ def on_stop(call: HookCall) -> None:
 
 def on_context_lost(call: HookCall) -> None:
     """Note that the model has lost its context, so the next prompt or tool call briefs it again."""
-    call.session_state.forget()
-    call.session_state.restarted_at = 0
-    call.session_state.save()
+    call.state.forget()
 
 
 def on_model_request(call: HookCall) -> None:
@@ -97,24 +90,20 @@ def on_model_request(call: HookCall) -> None:
     messages = call.event.payload.get("llm_request", {}).get("messages", ())
     texts = (str(message.get("content")) for message in messages[:GEMINI_OPENING_MESSAGES])
     summary = next((text for text in texts if "<state_snapshot>" in text), "")
-    if summary and call.session_state.is_news(f"summary:{digest(summary)}"):
+    if summary and call.state.is_news(f"summary:{digest(summary)}"):
         on_context_lost(call)
 
 
-def _enter(call: HookCall, place: SessionCheckout, edited: Collection[str] = ()) -> None:
-    from memoryportal.client.hooks import changes, messages
+def _brief(call: HookCall) -> None:
+    from memoryportal.client.hooks.briefing import enter
 
     _follow_cwd(call)
-    call.session_state.is_started = True
-    place.saved.setdefault("is_briefed", False)
-    try:
-        messages.add_briefing(call, place)
-    finally:
-        changes.record_start(place, edited)
+    call.state.is_started = True
+    enter(call, call.here)
 
 
 def _follow_cwd(call: HookCall) -> None:
-    state, cwd = call.session_state, str(call.event.cwd)
+    state, cwd = call.state, str(call.event.cwd)
     if state.cwd != cwd and call.here.root:
         state.cwd = state.folder = cwd
 
@@ -123,9 +112,9 @@ def _follow_file(call: HookCall, place: SessionCheckout) -> None:
     """Let tool calls run in a worktree or a checkout below, but in no unrelated one."""
     root, own = place.root, call.here.root or call.event.cwd.resolve()
     if place is call.here:
-        call.session_state.folder = str(call.event.cwd)
+        call.state.folder = str(call.event.cwd)
     elif root and (root.is_relative_to(own) or (root / ".git").is_file()):
-        call.session_state.folder = str(root)
+        call.state.folder = str(root)
 
 
 HANDLERS: dict[str, Sequence[Callable[[HookCall], None]]] = {

@@ -27,7 +27,7 @@ _OTHER_LINE = f"failed ({{code}}), {_NO_MEMORY}. {_SEE_STATUS}"
 
 def note_refusal(call: HookCall, refusal: Refusal) -> None:
     call.problems.setdefault(refusal.code, refusal.detail)
-    call.session_state.retry_at = time.time() + RETRY_SECONDS
+    call.state.retry_at = time.time() + RETRY_SECONDS
 
 
 def note_timeout(call: HookCall) -> None:
@@ -45,7 +45,7 @@ def line_for_person(call: HookCall) -> str:
     if call.event.session or call.event.name == "session-start":
         for code, detail in list(call.problems.items()):
             kind = "repository" if code == "unknown_remote" else "portal"
-            if call.session_state.is_news(f"problem:{kind}"):
+            if call.state.is_news(f"problem:{kind}"):
                 line = _LINES.get(code, _OTHER_LINE)
                 return f"Memory Portal {line.format(code=code, detail=detail)}"
     return ""

@@ -1,19 +1,18 @@
 """One request for facts in a hook: checking them in time, and telling each once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 from facts.citations import State
 from facts.citations.locating import DELIVERED
 from facts.delivery import text
-from facts.delivery.checking import DOUBTFUL
+from facts.delivery.checking import DOUBTFUL, Checker
 from facts.delivery.packing import Candidate, check
-from facts.delivery.path_filter import EVERY_FILE
 from facts.types import Json
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.checks import TimedChecks
-from memoryportal.client.hooks.notes import Notes
 from memoryportal.client.recall import RemoteRecall
 
 # In estimated tokens, for what one prompt or file brings.
@@ -35,40 +34,69 @@ CODE_GONE = (
 Checked = list[tuple[Json, str]]
 
 
+class Notes:
+    """Sections of notes for a model, in one block and within a budget of tokens."""
+
+    def __init__(self, budget: int) -> None:
+        self._lines: list[str] = []
+        self._budget = budget
+
+    @property
+    def text(self) -> str:
+        return text.block(self._lines)
+
+    def add(self, heading: str, notes: Mapping[int, str]) -> list[int]:
+        """Add under the heading each note that fits whole, and return their ids."""
+        fitted: list[int] = []
+        for id, note in notes.items():
+            grown = [*self._lines, note] if fitted else [*self._lines, heading, note]
+            if text.estimate_tokens(text.block(grown)) <= self._budget:
+                self._lines = grown
+                fitted.append(id)
+        return fitted
+
+
 class HookRecall:
     """One request for candidates, checked in the hook's time and told without repeats."""
 
     def __init__(self, call: HookCall, place: SessionCheckout, question: Json) -> None:
         self._call, self._due = call, call.due
-        self.remote = RemoteRecall(place.workspace, question | {"overview": True})
-        self.checks = TimedChecks(place.workspace, self.remote)
-        self.candidates: list[Candidate] = []
-        # Whether some candidates could not be checked in time.
+        overview = {"overview": True, "known_files": place.state.path_filter.get("digest")}
+        # Only a question shows an edit, so no other fact's edit is worked out.
+        self.remote = RemoteRecall(place.workspace, question | overview, redact=None)
+        self.checks = TimedChecks(self.remote)
+        # The candidates that were checked in time, by id, and whether some were not.
+        self.candidates: dict[int, Candidate] = {}
         self.is_late = False
         reply = self.remote.reply
-        files = reply.get("overview", {}).get("files", EVERY_FILE)
-        place.saved.update(files=files, files_at=time.time())
-        call.session_state.retry_at = 0
+        place.state.path_filter = reply["overview"]["files"] or place.state.path_filter
+        place.state.path_filter_at = time.time()
+        call.state.retry_at = 0
         call.outcome |= {"repo": reply["repo"] or call.outcome.get("repo")}
         # A file in some other checkout, such as a library's, is no reason to warn.
         if place.root and not reply["repo"] and (place is call.here or not call.here.root):
             call.problems["unknown_remote"] = "The portal does not know this repository."
 
+    def offered(self, pages: int = 1) -> list[Candidate]:
+        """Returns the portal's candidates before any check, best first."""
+        return [one for page in islice(self.remote.batches(), pages) for one in page.candidates]
+
     def ready(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        self.candidates = self.checks.ready(candidates, self._due)
-        self.is_late = len(self.candidates) < len(candidates)
-        self._count("late", len(candidates) - len(self.candidates))
-        return self.candidates
+        """Returns those whose evidence was found in time. Checking them searches no further."""
+        ready = self.checks.ready(candidates, self._due)
+        self.candidates = {one.memory["id"]: one for one in ready}
+        self.is_late = len(ready) < len(candidates)
+        self._count("late", len(candidates) - len(ready))
+        return ready
 
     def checked(self) -> Checked:
         """The first page of candidates that are verified or doubtful here, best first."""
-        ready = self.ready(next(self.remote.batches()).candidates)
-        checked = check(ready, self.remote.checker)
+        checked = check(self.ready(self.offered()), self.remote.checker)
         return [one for one in checked if one[1] in (*DELIVERED, *DOUBTFUL)]
 
     def tell(self, heading: str, chosen: Checked, preferences: Sequence[Json] = ()) -> None:
         """Add the verified facts and the preferences that are new, and ask about doubtful ones."""
-        call, state = self._call, self._call.session_state
+        call, state = self._call, self._call.state
         verified = [memory for memory, result in chosen if result == State.verified]
         sections = {
             heading: verified,
@@ -88,26 +116,34 @@ class HookRecall:
 
     def ask(self, notes: Notes, checked: Checked) -> list[int]:
         """Put the best doubtful facts to an agent that may settle them. Returns their ids."""
-        state, outcome = self._call.session_state, self._call.outcome
-        room = min(QUESTIONS_AT_ONCE - outcome.get("asked", 0), QUESTIONS_PER_TASK - state.asked)
-        doubtful = [one for one, result in checked if result in DOUBTFUL]
-        new = [one for one in doubtful if one["id"] not in state.flagged][: max(room, 0)]
-        questions = {one["id"]: _question(one) for one in new if self.remote.reply["can_write"]}
-        asked = notes.add(QUESTIONS_HEADING, questions)
+        call, state = self._call, self._call.state
+        room = min(QUESTIONS_AT_ONCE - call.questions, QUESTIONS_PER_TASK - state.questions)
+        if room <= 0 or not self.remote.reply["can_write"]:
+            return []
+        doubtful = [one["id"] for one, result in checked if result in DOUBTFUL]
+        new = [id for id in doubtful if id not in state.flagged][:room]
+        asked = notes.add(QUESTIONS_HEADING, {id: self._question(id) for id in new})
         state.mark_flagged(asked)
-        state.asked += len(asked)
+        state.questions += len(asked)
+        call.questions += len(asked)
         self._count("asked", len(asked))
         return asked
 
     def mark_delivered(self, ids: list[int]) -> None:
-        self._call.session_state.mark_delivered(ids)
+        self._call.state.mark_delivered(ids)
         self._count("told", len(ids))
         self._call.afterwards.append(partial(self.remote.note_use, ids))
 
     def _count(self, name: str, count: int) -> None:
         self._call.outcome[name] = self._call.outcome.get(name, 0) + count
 
+    def _question(self, id: int) -> str:
+        # Imported late: most hooks show no code.
+        from facts.secrets import redact
 
-def _question(memory: Json) -> str:
-    is_gone = memory["evidence"] == State.missing
-    return "\n".join(text.recheck_lines(memory) + [CODE_GONE.format(id=memory["id"])] * is_gone)
+        quoting = Checker(self.remote.tree, self.remote.checker.cache, partial(redact, quick=True))
+        [(memory, state)] = check([self.candidates[id]], quoting)
+        lines = text.recheck_lines(memory)
+        if state == State.missing:
+            lines.append(CODE_GONE.format(id=id))
+        return "\n".join(lines)

@@ -55,7 +55,7 @@ class _Runner:
             # Never released: a handler that is still running must add nothing more.
             call.lock.acquire()
             _print_answer(call)
-            call.session_state.close()
+            call.file.close()
             problems.save_outcome(call)
             last = max(deadline, time.monotonic() + GRACE_SECONDS)
             for task in call.afterwards:

@@ -8,63 +8,78 @@ from collections.abc import Collection
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import Literal
 
-from facts.types import Json
 from memoryportal.client.files import replace_file, state_folder
 
-VERSION = 1
+VERSION = 2
 KEPT_SECONDS = 30 * 24 * 3600
+
+# "untried": the next event of any kind tries it. "due": the next prompt tries it again.
+# "partial": the next prompt adds the facts that were not checked in time.
+Briefing = Literal["untried", "due", "partial", "done"]
+
+
+class CheckoutState:
+    """What a session keeps about one checkout, or about the folders outside any."""
+
+    def __init__(self) -> None:
+        self.briefing: Briefing = "untried"
+        # The portal's filter of the files that facts concern, and when it last confirmed that.
+        self.path_filter: dict[str, str] = {}
+        self.path_filter_at = 0.0
+        # The files whose facts were told for the current task: for all their lines, and for some.
+        self.opened: list[str] = []
+        self.opened_in_part: list[str] = []
+        # The commit that the session found, and the blob id of each file that differed from it.
+        # A deleted file has an empty id.
+        self.start_commit = ""
+        self.start_blobs: dict[str, str] = {}
 
 
 class SessionState:
-    """Loads one session's state, and locks it until `close` so that hooks never race."""
+    """What a session's hooks keep between calls. Each attribute is saved as JSON.
 
-    def __init__(self, key: str, *, lock: bool = True) -> None:
-        # Whether a briefing was tried, and whether one was given.
-        self.is_started = self.is_briefed = False
-        # The session's context was compacted, and no briefing has been tried since.
-        self.is_lost = False
+    These records are no dataclasses, since importing those would slow every tool call.
+    """
+
+    def __init__(self) -> None:
+        # Until the session's start, a prompt or a compaction was seen, tool calls brief nobody.
+        self.is_started = False
         # Ids shown as verified, in order; and those shown before the last compaction.
         self.delivered: list[int] = []
         self.earlier: list[int] = []
         # Doubtful facts: those mentioned by id only, and those shown in full.
         self.hinted: list[int] = []
         self.flagged: list[int] = []
+        # The names of the pieces of advice that the model's context has.
+        self.advice: list[str] = []
         # When a new context last began, if nothing has happened since.
         self.restarted_at = 0.0
         # How well facts match the session's task, by id, and how many were asked about for it.
         self.scores: dict[str, float] = {}
-        self.asked = 0
-        # For each checkout that the session has been in, by its root: see `SessionCheckout`.
-        self.checkouts: dict[str, Json] = {}
+        self.questions = 0
+        # Each checkout that the session has been in, by its root.
+        self.checkouts: dict[str, CheckoutState] = {}
         # The agent's own folder, and the one that it last worked in, where tool calls then run.
         self.cwd = self.folder = ""
-        # Hashed words of the commands that have failed since the last edit.
-        self.failed: list[str] = []
-        # What may be worth storing, and what the stop hook and the warnings have said already.
-        self.lessons: list[str] = []
+        # What is said only once in a session, such as a warning or a finding at the stop.
         self.reported: list[str] = []
         # After the portal has failed, reading a file does not try it again before this time.
         self.retry_at = 0.0
-        self._path = _file(key) if key else None
-        self._descriptor: int | None = None
-        if self._path:
-            with suppress(OSError, ValueError):
-                self._descriptor = _lock(self._path) if lock else None
-                saved = json.loads(self._path.read_bytes())
-                if isinstance(saved, dict) and saved.get("version") == VERSION:
-                    vars(self).update({name: saved[name] for name in self._fields() & saved.keys()})
-        self._saved = self._encoded()
 
     def forget(self) -> None:
         """Reset what was shown, after the model's context was compacted or cleared."""
         self.earlier = self.delivered or self.earlier
-        self.delivered, self.hinted, self.flagged = [], [], []
-        self.is_briefed, self.is_lost = False, True
-        self.reported = [one for one in self.reported if not one.startswith("advice:")]
+        self.delivered, self.hinted, self.flagged, self.advice = [], [], [], []
+        self.is_started, self.restarted_at = True, 0
+        self.forget_opened_files()
         for checkout in self.checkouts.values():
-            checkout.pop("is_briefed", None)
-            checkout.update(opened=[], opened_in_part=[], is_briefed_in_part=False)
+            checkout.briefing = "untried"
+
+    def forget_opened_files(self) -> None:
+        for checkout in self.checkouts.values():
+            checkout.opened, checkout.opened_in_part = [], []
 
     def mark_delivered(self, ids: Collection[int]) -> None:
         self.delivered += [id for id in ids if id not in self.delivered]
@@ -77,29 +92,45 @@ class SessionState:
 
     def is_news(self, report: str) -> bool:
         """True only the first time in a session."""
-        is_new = report not in self.reported
-        self.reported += [report] * is_new
-        return is_new
+        if report in self.reported:
+            return False
+        self.reported.append(report)
+        return True
+
+
+class SessionFile:
+    """Loads one session's `state`, and locks it until `close` so that hooks never race.
+
+    Without a key, or if the file cannot be read, the state is a new one.
+    """
+
+    def __init__(self, key: str, *, lock: bool = True) -> None:
+        self.state = SessionState()
+        self._path = state_folder() / "sessions" / f"{digest(key)}.json" if key else None
+        self._descriptor: int | None = None
+        if self._path:
+            with suppress(OSError, ValueError):
+                self._descriptor = _lock(self._path) if lock else None
+                self._load(json.loads(self._path.read_bytes()))
+        self._saved = self._encoded()
 
     def close(self) -> None:
-        self.save()
+        """Write the state if it changed. A failure is ignored: memories are then shown again."""
+        if self._path and (encoded := self._encoded()) != self._saved:
+            with suppress(OSError):
+                replace_file(self._path, encoded)
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None
 
-    def save(self) -> None:
-        """Write the state if it changed. A failure is ignored: memories are then shown again."""
-        if self._path and self._encoded() != self._saved:
-            self._saved = self._encoded()
-            with suppress(OSError):
-                replace_file(self._path, self._saved)
-
-    def _fields(self) -> set[str]:
-        return {name for name in vars(self) if not name.startswith("_")}
+    def _load(self, saved: object) -> None:
+        if isinstance(saved, dict) and saved.pop("version", None) == VERSION:
+            for root, fields in saved.pop("checkouts").items():
+                vars(self.state.checkouts.setdefault(root, CheckoutState())).update(fields)
+            vars(self.state).update(saved)
 
     def _encoded(self) -> bytes:
-        fields = {name: getattr(self, name) for name in sorted(self._fields())}
-        return json.dumps({"version": VERSION, **fields}).encode()
+        return json.dumps({"version": VERSION, **vars(self.state)}, default=vars).encode()
 
 
 def delete_old_state_files() -> None:
@@ -112,10 +143,6 @@ def delete_old_state_files() -> None:
 
 def digest(value: object, length: int = 32) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:length]
-
-
-def _file(key: str) -> Path:
-    return state_folder() / "sessions" / f"{digest(key)}.json"
 
 
 def _lock(path: Path) -> int:

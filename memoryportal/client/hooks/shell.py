@@ -1,4 +1,4 @@
-"""What a plain shell command reads, edits and runs. It is a guess: nothing is expanded or run."""
+"""What a plain shell command reads and edits. It is a guess: nothing is expanded or run."""
 
 import itertools
 import re
@@ -11,10 +11,6 @@ MAX_LENGTH = 4_000
 _READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "awk", "type", "gc"}
 _READERS |= {"get-content"}
 _SHELLS = {"sh", "bash", "zsh", "powershell", "pwsh"}
-# Their failure is an answer or a slip, and teaches nothing about the repository.
-_EVERYDAY = _READERS | {"cd", "ls", "grep", "rg", "find", "diff", "test", "[", "echo", "wc", "git"}
-_EVERYDAY |= {"which", "pwd", "mkdir", "rm", "mv", "cp", "sort", "tee", "true", "apply_patch"}
-_PURPOSES = re.compile("test|spec|build|lint|install|check|format|migrat|compile")
 
 
 class ShellCommand:
@@ -23,8 +19,6 @@ class ShellCommand:
         self.edited: list[Path] = []
         # The first and last line that it printed, where it names them.
         self.lines: list[tuple[int, int]] = []
-        # The words by which a second attempt at the same thing can be recognized.
-        self.words: set[str] = set()
         for words in _simple_commands(text[:MAX_LENGTH]):
             if words[0] == "cd" and words[1:]:
                 cwd = cwd / words[-1]
@@ -41,12 +35,9 @@ class ShellCommand:
             self.edited += [cwd / one for one in operands]
         elif program in _READERS:
             self.read += [cwd / one for one in operands]
-            ranges = (
-                re.findall(r"(\d{1,9}),(\d{1,9})p", " ".join(words)) if program == "sed" else ()
-            )
-            self.lines += [(int(first), int(last)) for first, last in ranges]
-        elif program not in _EVERYDAY:
-            self.words |= {program, *map(_program, operands), *_PURPOSES.findall(" ".join(words))}
+            if program == "sed":
+                ranges = re.findall(r"(\d{1,9}),(\d{1,9})p", " ".join(words))
+                self.lines += [(int(first), int(last)) for first, last in ranges]
 
 
 def _simple_commands(text: str) -> Iterator[list[str]]:

@@ -1,4 +1,4 @@
-"""What an agent is told, once, as it is about to stop: what its changes left open, and lessons."""
+"""What an agent is told, once, as it is about to stop: what its changes left open."""
 
 from pathlib import Path
 
@@ -8,11 +8,9 @@ from facts.delivery import review, text
 from facts.delivery.checking import DOUBTFUL
 from facts.delivery.packing import check
 from facts.types import Json
-from memoryportal.client.hooks import lessons
 from memoryportal.client.hooks.call import MAX_CHECKOUTS, HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import SessionChanges
-from memoryportal.client.hooks.notes import Notes
-from memoryportal.client.hooks.recall import CODE_GONE, HookRecall
+from memoryportal.client.hooks.recall import CODE_GONE, HookRecall, Notes
 
 OUT_OF_SYNC_HEADING = (
     "Before you finish: your change left places out of sync. Update them, or tell the user why "
@@ -23,39 +21,25 @@ DOUBTFUL_HEADING = (
     "them. Still true: upvote, in one vote_memory call with ids. Otherwise, or to cite fewer and "
     "more stable lines: store_memory with replaces: ID."
 )
-LESSONS = {
-    lessons.CORRECTION: "The user corrected you in this session.",
-    lessons.COMMAND: "A command failed in this session, and then worked.",
-}
-LESSON_ADVICE = (
-    "If that holds a lesson for later tasks, keep it with store_memory. If not, just end."
-)
+HEADINGS = {"out_of_sync": OUT_OF_SYNC_HEADING, "evidence_edited": DOUBTFUL_HEADING}
 BUDGET = 1_500
 
 
 def add_stop_notes(call: HookCall) -> None:
-    state, notes = call.session_state, Notes(BUDGET)
+    state, notes = call.state, Notes(BUDGET)
     if call.here.root and _is_switched_off(call.here):
         return
     roots = dict.fromkeys([str(call.here.root or ""), *reversed(state.checkouts)])
     places = [call.checkout_at(Path(root)) for root in roots if root][:MAX_CHECKOUTS]
     findings = [found for place in places for found in _findings(call, place)]
-    due = [one for one in state.lessons if f"lesson:{one}" not in state.reported]
-    due = _storable(call, places[0] if places else call.here, due)
     with call.lock:
-        for kind, heading in (
-            ("out_of_sync", OUT_OF_SYNC_HEADING),
-            ("evidence_edited", DOUBTFUL_HEADING),
-        ):
+        for kind, heading in HEADINGS.items():
             new = {
                 found["memory"]["id"]: _note(found)
                 for found in findings
                 if found["type"] == kind and f"{kind}:{found['memory']['id']}" not in state.reported
             }
             state.reported += [f"{kind}:{id}" for id in notes.add(heading, new)]
-        if due:
-            notes.add(" ".join(LESSONS[one] for one in due), {0: LESSON_ADVICE})
-            state.reported += [f"lesson:{one}" for one in due]
         call.tell(notes.text)
 
 
@@ -74,33 +58,21 @@ def _findings(call: HookCall, place: SessionCheckout) -> list[Json]:
         return []
     recall = HookRecall(call, place, {"paths": paths, "citing": True, "budget": 50_000})
     remote = recall.remote
-    active = [one for one in next(remote.batches()).candidates if one.memory["status"] == "active"]
-    # A review searches the whole tree, and most changes leave every cited line as it was.
-    states = check(recall.ready(active), remote.checker)
-    unsettled = {one["id"] for one, state in states if state in DOUBTFUL}
+    active = recall.ready([one for one in recall.offered() if one.memory["status"] == "active"])
+    doubtful = {one["id"] for one, state in check(active, remote.checker) if state in DOUBTFUL}
     # One with several evidence sets may have been confirmed on a change that is half done.
-    active = [one for one in active if one.memory["id"] in unsettled or one.evidence_sets[1:]]
-    if not active or remote.tree is None:
+    affected = [one for one in active if one.memory["id"] in doubtful or one.evidence_sets[1:]]
+    if not affected:
         return []
-    before = changes.tree_before(remote.tree, filter(place.may_have_facts, paths))
-    reviewed = review.review_candidates(before, remote.tree, active)
+    before, after = changes.before_and_after(paths, affected, remote.checker)
+    reviewed = review.review_candidates(before, after, affected)
     call.afterwards.append(lambda: remote.note_use(reviewed.live_ids))
     return [
         found
         for found in reviewed.findings
         if found["type"] == "out_of_sync"
-        or (remote.reply["can_write"] and found["memory"]["id"] in unsettled)
+        or (remote.reply["can_write"] and found["memory"]["id"] in doubtful)
     ]
-
-
-def _storable(call: HookCall, place: SessionCheckout, due: list[str]) -> list[str]:
-    """The lessons that the user's agent may store now. A correction can be a preference too."""
-    if not due:
-        return []
-    reply = HookRecall(call, place, {"citing": True, "limit": 1, "budget": 0}).remote.reply
-    if reply["can_write"]:
-        return due
-    return [one for one in due if one == lessons.CORRECTION and reply["can_store_preferences"]]
 
 
 def _note(found: Json) -> str:

@@ -1,5 +1,6 @@
 """The server's part in delivery: the core facts, ids and the relevance floor."""
 
+from facts.delivery.path_filter import may_concern
 from facts.models import Memory
 from memoryportal.mcp import registry
 from policies.actors import Actor
@@ -69,3 +70,14 @@ def test_the_tool_has_a_relevance_floor(shop, with_model):
 
     assert tool("How are money amounts rounded in this server?") == [money]
     assert tool("Write a poem about the sea.") == []
+
+
+def test_the_path_filter_is_sent_only_when_it_has_changed(shop):
+    def files(known=""):
+        return candidates(shop, overview=True, known_files=known)["overview"]["files"]
+
+    shop.remember()
+    digest = files()["digest"]
+    assert files(digest) is None
+    shop.remember(**VERSION_FACT)
+    assert may_concern(files(digest), "docs/api.md")

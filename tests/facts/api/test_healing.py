@@ -2,7 +2,7 @@
 
 import pytest
 
-from facts.delivery.moves import names_old_path
+from facts.delivery.checking import names_old_path
 from memoryportal.mcp.registry import REGISTERED
 from memoryportal.protocol.arguments import read_arguments
 from memoryportal.protocol.tools import STORE, VOTE

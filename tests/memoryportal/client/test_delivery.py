@@ -6,7 +6,7 @@ import pytest
 
 from facts.citations import Citation
 from memoryportal.client.hooks import stop
-from memoryportal.client.hooks.messages import FACT_ADVICE
+from memoryportal.client.hooks.briefing import FACT_ADVICE
 from memoryportal.client.hooks.recall import QUESTIONS_HEADING
 from tests.memoryportal.client.stand_ins import pointing_at, relay_to, stand_in
 from tests.shop import MONEY_FACT, VERSION_FACT
@@ -146,14 +146,20 @@ def test_the_stop_leaves_out_what_others_changed_and_what_was_settled(dev):
     assert at_stop(dev) == ""
 
 
-def test_the_stop_recalls_a_correction_once_unless_it_was_stored(dev):
-    for session in ("one", "two"):
-        dev.hook("prompt", prompt="No, we use pnpm here.", session_id=session)
+def test_the_stop_follows_code_that_the_session_moved_or_found_moved(dev):
+    dev.remember(VERSION_FACT)
+    dev.remember()
+    dev.git.git("mv", "sdk/constants.ts", "sdk/moved.ts")
+    dev.git.commit({})
+    dev.hook("session-start")
+    dev.git.git("mv", "billing/money.py", "billing/cash.py")
+    assert at_stop(dev) == ""
+    dev.edit("docs/api.md", "v2.1.4", "v2.2.0")
     said = at_stop(dev)
-    assert stop.LESSON_ADVICE in said
-    assert dev.hook("prompt", prompt=said) == at_stop(dev) == ""
-    dev.hook("post-tool", tool_name="mcp__memoryportal__store_memory", session_id="two")
-    assert at_stop(dev, session_id="two") == ""
+    assert "but not in sdk/moved.ts:2, server/routes.go:3" in said
+    assert MONEY not in said
+    # Copilot submits what the stop hook said as the next prompt.
+    assert dev.hook("prompt", prompt=said) == ""
 
 
 def test_a_session_above_the_checkout_is_briefed_when_it_first_works_in_it(dev):

@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memoryportal.client.hooks.briefing import FACT_ADVICE, PREFERENCE_ADVICE
 from memoryportal.client.hooks.events import Event, event_named
-from memoryportal.client.hooks.messages import EDITED_HEADING, FACT_ADVICE, PREFERENCE_ADVICE
+from memoryportal.client.hooks.files import EDITED_HEADING
 from memoryportal.client.hooks.recall import QUESTIONS_HEADING
 from tests.memoryportal.client.stand_ins import pointing_at, stand_in
 from tests.shop import MONEY_FACT, VERSION_FACT

@@ -75,10 +75,10 @@ def test_gemini_is_briefed_again_once_for_each_summary(monkeypatch, tmp_path):
     def is_lost_after(first_message):
         request = {"messages": [{"role": "user", "content": first_message}]}
         call = HookCall(Event("gemini", "pre-model", {"session_id": "s", "llm_request": request}))
+        call.state.mark_delivered([1])
         handlers.on_model_request(call)
-        is_lost, call.session_state.is_lost = call.session_state.is_lost, False
-        call.session_state.close()
-        return is_lost
+        call.file.close()
+        return not call.state.delivered
 
     messages = ["Hello.", *(f"<state_snapshot>{n}</state_snapshot>" for n in (1, 1, 2))]
     assert list(map(is_lost_after, messages)) == [False, True, False, True]

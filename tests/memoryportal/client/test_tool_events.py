@@ -1,15 +1,11 @@
 """What a hook makes of a tool call or a prompt, with no portal."""
 
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from facts.delivery.path_filter import may_concern, path_filter
 from facts.secrets import redact
-from memoryportal.client.hooks import lessons
-from memoryportal.client.hooks.call import HookCall
 from memoryportal.client.hooks.events import Event
 from policies.globs import matcher
 
@@ -65,58 +61,6 @@ def test_a_cd_counts_once_where_the_agent_reports_the_folder_after_it(shell, tmp
 def test_a_read_tool_reads_and_does_not_edit(payload):
     event = Event("claude", "post-tool", payload)
     assert (event.read_paths, event.edited_paths) == (["a.py"], [])
-
-
-def test_each_agent_says_in_its_own_way_that_a_command_failed(shell, tmp_path):
-    def copilot(code):
-        return {
-            "toolResult": {"textResultForLlm": f"x\n<shellId: 1 completed with exit code {code}>"}
-        }
-
-    log = tmp_path / "log.jsonl"
-    items = ({"id": "one", "exit_code": 3}, {"id": "two", "exit_code": 0})
-    log.write_text("\n".join(json.dumps(one, separators=(",", ":")) for one in items))
-    codex = {"agent": "codex", "transcript_path": str(log), "tool_response": "x"}
-    failed = [{"error": "Exit code 3"}, copilot(3), codex | {"tool_use_id": "one"}]
-    worked = [{"tool_response": {"stdout": "x"}}, copilot(0), codex | {"tool_use_id": "two"}]
-    results = [shell("make", **one).has_failed for one in (*failed, *worked)]
-    assert results == [True] * 3 + [False] * 3
-
-
-@pytest.mark.parametrize(
-    ("commands", "is_lesson"),
-    [
-        (["!pytest", "PYTHONPATH=src python -m pytest"], True),
-        (["!pytest", "cat a.py", "make test"], True),
-        (["!pytest", "sed -i s/x/y/ a.py", "pytest"], False),
-        (["!grep x a.py", "grep y a.py"], False),
-        (["!pytest", "npm ci"], False),
-    ],
-)
-def test_a_command_that_fails_and_then_works_is_a_lesson(shell, commands, is_lesson):
-    call = HookCall(shell(""))
-    for command in commands:
-        call.event = shell(command.lstrip("!"), **({"error": "x"} if command[0] == "!" else {}))
-        lessons.note_tool_call(call)
-    assert call.session_state.lessons == [lessons.COMMAND] * is_lesson
-
-
-@pytest.mark.parametrize(
-    ("prompt", "is_correction"),
-    [
-        ("No, we use pnpm here.", True),
-        ("That's wrong: amounts are cents.", True),
-        ("Don't use unittest, use pytest.", True),
-        ("違います。pnpm を使ってください。", True),
-        ("No, thanks, that will do.", False),
-        ("Nothing is wrong with the total, add a test.", False),
-        ("Fix the wrong rounding.", False),
-    ],
-)
-def test_a_correction_is_a_lesson(prompt, is_correction):
-    call = HookCall(Event("claude", "prompt", {"prompt": prompt}))
-    lessons.note_prompt(call)
-    assert call.session_state.lessons == [lessons.CORRECTION] * is_correction
 
 
 NAMES = st.sampled_from(["src", "Src", "a.py", "b.ts", "é.py", "x-y"])

@@ -93,7 +93,7 @@ def test_what_was_not_checked_in_time_is_told_later(dev, monkeypatch):
             Event("claude", "session-start", {"session_id": "one", "cwd": str(dev.git.path)})
         )
         on_session_start(call)
-        call.session_state.close()
+        call.file.close()
     facts = MONEY_FACT["fact"], VERSION_FACT["fact"]
     assert [one in "".join(call.parts) for one in facts] == [False, True]
     later = dev.hook("prompt", prompt="Continue.")
