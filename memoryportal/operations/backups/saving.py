@@ -74,7 +74,7 @@ def _write_archive(file: BinaryIO, scratch: Path, with_key: bool) -> Manifest:
 def _scratch_folder(parent: Path) -> Iterator[Path]:
     """A private folder that is locked while in use, and deleted even if this process is killed."""
     scratch = Path(tempfile.mkdtemp(prefix=".backup-", dir=parent)).absolute()
-    with process_group(scratch, math.inf), locked(scratch / "lock", math.inf):
+    with process_group(scratch), locked(scratch / "lock", math.inf):
         yield scratch
 
 
