@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 Transport = Literal["https", "http", "ssh", "git", "local"]
@@ -44,8 +43,7 @@ class InvalidRemote(ValueError):
     """Its message never quotes the URL, which may hold a password."""
 
 
-@dataclass(frozen=True)
-class Remote:
+class Remote(NamedTuple):
     """A parsed remote. `path` is as written; credentials are dropped, and only flagged."""
 
     transport: Transport

@@ -108,11 +108,11 @@ class Fact(FactEndpoint):
 
 
 class Settling(FactEndpoint):
-    @extend_schema(request=inputs.SettleInput, responses=replies.FactHistorySerializer)
+    @extend_schema(request=inputs.NeighbourInput, responses=replies.FactHistorySerializer)
     def post(self, request: Request, id: int, **names: str) -> Response:
         """Settle a near match with one of its `similar_ids`. The reply is the fact that stays."""
         repository = self.repository(Right.CURATE_FACTS)
-        [(word, neighbour_id)] = inputs.SettleInput.read(request.data).items()
+        [(word, neighbour_id)] = inputs.NeighbourInput.read(request.data).items()
         act = settle.settle_as_same if word == "same_as" else settle.settle_as_replacement
         act(actor=self.actor, repository=repository, id=id, neighbour_id=neighbour_id)
         return Response(self.shown(repository, neighbour_id if word == "same_as" else id))

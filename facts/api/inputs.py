@@ -205,7 +205,7 @@ class RejectInput(DeleteInput):
     note = text(500, help_text="Shown to an agent that stores the fact again.")
 
 
-class SettleInput(Strict):
+class NeighbourInput(Strict):
     same_as = memory_id(required=False, help_text="It says what this neighbour says.")
     replaces = memory_id(required=False, help_text="It corrects this neighbour.")
 

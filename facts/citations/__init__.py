@@ -3,7 +3,8 @@
 A citation's twins are the other places that had the same text when it was captured. They are
 stored with the evidence, so that a copy is not later mistaken for the cited code.
 
-Agent hooks import this package, so importing it loads the standard library only.
+Agent hooks import this package, so importing it loads the standard library only. Its records
+are named tuples, since importing and building dataclasses would add a tenth to every hook.
 """
 
 from facts.citations.capturing import capture

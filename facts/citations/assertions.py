@@ -4,7 +4,6 @@ Excluded files are treated as not being there, so an assertion can reveal nothin
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from facts.citations.parsing import Assertion, InvalidCitation, LargeFile
@@ -21,8 +20,7 @@ class Match(NamedTuple):
     line: int | None = None
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     """The first match, if any. Without one, `obstacle` says why not every file was read."""
 
     match: Match | None = None

@@ -1,7 +1,6 @@
 """Capture the evidence for citations from a tree."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 from facts.citations import assertions, whole_files
@@ -118,8 +117,7 @@ class _TwinCollector:
             self.twins, key=lambda t: (t.path != own_path, -context.likeness(t.context))
         )
         kept, others = ranked[:MAX_TWINS], ranked[MAX_TWINS:]
-        return replace(
-            self.evidence,
+        return self.evidence._replace(
             twins=tuple(kept),
             crowd=max((round(100 * context.likeness(t.context)) for t in others), default=None),
             crowd_paths=tuple(dict.fromkeys(twin.path for twin in others))[:MAX_CROWD_PATHS],

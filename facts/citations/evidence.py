@@ -2,7 +2,6 @@
 
 import re
 from binascii import a2b_base64, b2a_base64
-from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
@@ -46,24 +45,27 @@ class Twin(NamedTuple):
         return cls(short_hash(path.encode()), line, context, short_hash(suffix.encode()) % 1000)
 
 
-@dataclass(frozen=True)
-class Evidence:
+class _Fields(NamedTuple):
     path: str
     start: int | None
     end: int | None
     lines: tuple[str, ...] = ()
-    context: Context = Context((), (), ())  # noqa: RUF009
+    context: Context = Context((), (), ())
     edges: int = 0  # a hash of the characters just before and after the cited text
     strings: int = 0  # which multi-line strings are open at the first cited line
     twins: tuple[Twin, ...] = ()
     # If twins beyond MAX_TWINS were dropped: the best context likeness among them, in percent.
     crowd: int | None = None
     crowd_paths: Hashes = ()  # the hashed paths of those dropped twins, up to MAX_CROWD_PATHS
-    sketch: Sketch = Sketch((), 0)  # noqa: RUF009
+    sketch: Sketch = Sketch((), 0)
     # For a whole file: its digest, and the hashed paths of the files that already resembled it.
     content: str = ""
     lookalikes: Hashes = ()
     assertion: Assertion | None = None
+
+
+class Evidence(_Fields):
+    """What was captured for one citation. As a subclass, it can cache what it works out."""
 
     @classmethod
     def asserting(cls, assertion: Assertion) -> "Evidence":
@@ -135,8 +137,7 @@ class Evidence:
 
 
 def _whole_file(file: Evidence, stored: dict[str, object]) -> Evidence:
-    return replace(
-        file,
+    return file._replace(
         content=_text(stored.get("content"), "[0-9a-f]{32}", "content"),
         lookalikes=_unpack(stored.get("lookalikes"), MAX_TWINS, "lookalikes"),
     )
@@ -146,8 +147,7 @@ def _region(file: Evidence, stored: dict[str, object]) -> Evidence:
     start, end = _number(stored["start"], "start"), _number(stored.get("end"), "end")
     check_lines(start, end)
     crowd = stored.get("crowd")
-    return replace(
-        file,
+    return file._replace(
         start=start,
         end=end,
         lines=_lines(stored.get("lines"), end - start + 1),

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from facts.citations import assertions, whole_files
 from facts.citations.edits import SIMILAR, Edit, find_edit, may_be_edited
@@ -35,8 +35,7 @@ class State(StrEnum):
 DELIVERED = (State.verified, State.attested)
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     """Where the evidence is now, or where it was captured if it is missing.
 
     For an assertion it is the first match, which breaks an absence, or else the scope.

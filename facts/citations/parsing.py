@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from policies.globs import InvalidPattern, clean_patterns
@@ -70,8 +69,7 @@ class Assertion(NamedTuple):
         return f"{'a' if self.exists else 'no'} file {where}"
 
 
-@dataclass(frozen=True, slots=True)
-class Citation:
+class Citation(NamedTuple):
     """Lines `start` to `end` of a file, counted from 1, or the whole file when both are None.
 
     With an `assertion` it cites no file, and `path` is that assertion's scope.
@@ -113,8 +111,7 @@ class Citation:
         return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
 
 
-@dataclass(frozen=True, slots=True)
-class Quote:
+class Quote(NamedTuple):
     """The user's own words, as the whole of `User input: "..."`."""
 
     text: str

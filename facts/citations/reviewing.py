@@ -1,7 +1,6 @@
 """Judge what a change does to the code that a fact cites."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -16,8 +15,7 @@ from facts.citations.whole_files import file_evidence
 EvidenceSets = Sequence[Sequence[Evidence]]
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(NamedTuple):
     """A change's effect on a fact, at the head.
 
     If out of sync, `untouched` lack the new value. It is empty if every place got a new value, but
@@ -89,7 +87,7 @@ def _broken_assertions(head: Tree, at_base: dict[Evidence, Location]) -> dict[Ev
     """Those that held at the base, each with the line that breaks it or the one that is gone."""
     held = [item for item, at in at_base.items() if item.assertion and at.state == State.verified]
     return {
-        item: at if at.state == State.changed else replace(at_base[item], state=at.state)
+        item: at if at.state == State.changed else at_base[item]._replace(state=at.state)
         for item, at in _located(head, held).items()
         if at.state in (State.changed, State.missing)
     }

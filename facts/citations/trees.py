@@ -6,7 +6,6 @@ import stat
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
@@ -291,7 +290,7 @@ class WorkingTree:
         file = next(filter(self._has, inside), inside[0])
         path = tree_path(file.relative_to(self.root).as_posix())
         composed = unicodedata.normalize("NFC", path)
-        return replace(citation, path=composed if composed in self._listed else path)
+        return citation._replace(path=composed if composed in self._listed else path)
 
     def has(self, path: str) -> bool:
         return os.path.lexists(f"{self.root}/{path}") or self._is_sparse(path)

@@ -1,7 +1,6 @@
 """Citations of a whole file, which are verified while it exists and has not been rewritten."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from hashlib import sha256
 
 from facts.citations.evidence import MAX_TWINS, SKETCH_SIZE, Evidence
@@ -42,7 +41,7 @@ def is_rewritten(file: Evidence, data: bytes) -> bool:
 def with_lookalikes(tree: Tree, files: Sequence[Evidence]) -> list[Evidence]:
     """Record each file's existing copies, so that none is later mistaken for the renamed file."""
     return [
-        replace(file, lookalikes=tuple(short_hash(path.encode()) for path in paths[:MAX_TWINS]))
+        file._replace(lookalikes=tuple(short_hash(path.encode()) for path in paths[:MAX_TWINS]))
         for file, paths in zip(files, _resembling(tree, files), strict=True)
     ]
 

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from facts.citations import (
     Evidence,
@@ -31,17 +30,17 @@ DOUBTFUL = (State.changed, State.missing)
 _RANKS = {state: rank for rank, state in enumerate(State)}
 
 
-@dataclass(frozen=True, eq=False)
 class StoredEvidence:
     """One evidence set in its stored form. It is parsed only if it has to be looked for."""
 
-    id: int
-    items: Sequence[Mapping[str, Any]]
-    # The commit that was checked out at the capture, if known, and the Unix time of it.
-    commit: str = ""
-    stored_at: int = 0
-    # False for uploaded lines that no agent may be shown.
-    is_quotable: bool = True
+    def __init__(
+        self, id: int, items: Sequence[Json], commit: str, stored_at: int, is_quotable: bool
+    ) -> None:
+        self.id, self.items = id, items
+        # The commit that was checked out at the capture, if known, and the Unix time of it.
+        self.commit, self.stored_at = commit, stored_at
+        # False for uploaded lines that no agent may be shown.
+        self.is_quotable = is_quotable
 
     @cached_property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -64,8 +63,7 @@ class StoredEvidence:
         return cls(sent["id"], sent["items"], sent["commit"], sent["stored_at"], sent["quotable"])
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """A fact's state, by its best evidence set. `locations` has one entry for each of its items."""
 
     state: State
@@ -73,13 +71,13 @@ class Finding:
     locations: tuple[Location, ...] = ()
 
 
-@dataclass
 class CheckCache:
     """Cached results for one tree. It holds no memory text, and for a commit it stays true."""
 
-    locations: dict[int, tuple[Location, ...]] = field(default_factory=dict)
-    texts: dict[Location, str] = field(default_factory=dict)
-    edited: dict[int, bool] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.locations: dict[int, tuple[Location, ...]] = {}
+        self.texts: dict[Location, str] = {}
+        self.edited: dict[int, bool] = {}
 
 
 class Checker:
@@ -178,7 +176,7 @@ class Checker:
         findings = []
         for evidence_set in evidence_sets:
             locations = tuple(
-                replace(place, state=State.changed)
+                place._replace(state=State.changed)
                 if place.state == State.verified
                 and not place.assertion
                 and names_old_path(sentence, item["path"], place.path)

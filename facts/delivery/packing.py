@@ -1,7 +1,7 @@
 """Checking ranked candidates and packing whole memories into a token budget."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from facts.citations import State
 from facts.citations.locating import DELIVERED
@@ -13,8 +13,7 @@ from facts.types import Json
 PREFERENCES_SHARE = 1 / 3
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A fact before its check. A replaced one comes with the evidence of its successors."""
 
     memory: Json
@@ -46,29 +45,27 @@ class Candidate:
         return cls(sent["memory"], evidence_sets, successors, sent["score"], predecessors)
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """The next candidates, best first, and how many are ranked after them."""
 
     candidates: Sequence[Candidate]
     remaining: int = 0
 
 
-@dataclass
 class Packed:
-    facts: list[Json] = field(default_factory=list)
-    preferences: list[Json] = field(default_factory=list)
-    recheck: list[Json] = field(default_factory=list)
-    # Facts whose cited code is gone. They can be cited anew.
-    missing: list[Json] = field(default_factory=list)
-    omitted: int = 0
-    unchecked: int = 0
-    text: str = ""
-    # Each memory that was looked at and not delivered, with the cause: an evidence state,
-    # "replaced", "ahead", "budget" or "limit".
-    left_out: list[tuple[Json, str]] = field(default_factory=list)
-    # Kept apart from `facts`, which are all verified.
-    attested: list[Json] = field(default_factory=list)
+    def __init__(self) -> None:
+        # Those in `facts` are all verified. A person's word is kept apart from them.
+        self.facts: list[Json] = []
+        self.attested: list[Json] = []
+        self.preferences: list[Json] = []
+        # Facts whose cited code has changed, and those whose cited code is gone.
+        self.recheck: list[Json] = []
+        self.missing: list[Json] = []
+        self.omitted = self.unchecked = 0
+        self.text = ""
+        # Each memory that was looked at and not delivered, with the cause: an evidence state,
+        # "replaced", "ahead", "budget" or "limit".
+        self.left_out: list[tuple[Json, str]] = []
 
     @property
     def all_facts(self) -> list[Json]:

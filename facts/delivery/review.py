@@ -1,7 +1,7 @@
 """Reviewing a change against facts, for the server's mirror and the client's working tree alike."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from facts.citations import Citation, Location, Review, Tree, review_all
 from facts.citations.assertions import in_scope
@@ -11,11 +11,10 @@ from facts.delivery.packing import Candidate
 from facts.types import Json
 
 
-@dataclass
-class Reviewed:
-    findings: list[Json] = field(default_factory=list)
+class Reviewed(NamedTuple):
+    findings: list[Json]
     # The facts whose places changed in step or out of sync. That shows them to be in use.
-    live_ids: list[int] = field(default_factory=list)
+    live_ids: list[int]
 
 
 def touched(
@@ -36,7 +35,7 @@ def review_candidates(base: Tree, head: Tree, candidates: Sequence[Candidate]) -
         [evidence_set.evidence for evidence_set in candidate.evidence_sets]
         for candidate in candidates
     ]
-    reviewed = Reviewed()
+    reviewed = Reviewed([], [])
     for candidate, found in zip(candidates, review_all(base, head, evidence), strict=True):
         if found:
             reviewed.findings.append(_finding(candidate, found))

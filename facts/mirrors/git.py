@@ -6,7 +6,6 @@ import math
 import re
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 
@@ -193,7 +192,7 @@ def _remote(url: str) -> Remote:
             "user name and access token."
         )
     # Left to itself, ssh would log in under the server account's name.
-    return replace(remote, user=remote.user or "git") if remote.transport == "ssh" else remote
+    return remote._replace(user=remote.user or "git") if remote.transport == "ssh" else remote
 
 
 def _full_names(name: str) -> list[str]:

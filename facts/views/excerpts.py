@@ -87,7 +87,7 @@ class ExcerptReader:
         return Excerpt(at.path, at.start, at.end, at.state, rows, url=url)
 
     def _asserted(self, at: Location) -> Excerpt:
-        match = replace(at, assertion=None)
+        match = at._replace(assertion=None)
         excerpt = self.today(match) if at.start else Excerpt(at.path, None, None, at.state)
         note = {
             State.changed: f"{match.citation} breaks this.",

@@ -127,6 +127,7 @@ def test_a_whole_run_imports_no_django_nor_any_other_library(dev):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "facts" in imported
     assert not imported & {"django", "httpx", "mcp", "numpy", "rapidfuzz", "kingfisher_sdk"}
+    assert "dataclasses" not in imported
 
 
 def hang(request):
