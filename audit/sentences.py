@@ -16,16 +16,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from enum import Flag, auto
 from string import Formatter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from audit.models import Event
 
-Wording = str | tuple[str, ...]
 
 MAX_LISTED = 5
-
-_registered: dict[str, Wording] = {}
 
 
 class Category(Flag):
@@ -39,20 +36,20 @@ class Category(Flag):
     ADMINISTRATION = auto()  # Levels, mirrors and the server.
 
 
-class Action(tuple[str, ...]):
-    """An action's templates, with its categories."""
+class Action:
+    """An action's categories, and the templates of its sentence."""
 
-    categories: Category
-
-    def __new__(cls, categories: Category, *templates: str) -> Self:
-        action = super().__new__(cls, templates)
-        action.categories = categories
-        return action
+    def __init__(self, categories: Category, *templates: str) -> None:
+        self.categories, self.templates = categories, templates
 
 
-def register(wordings: Mapping[str, Wording]) -> None:
-    """Register actions. One that is given as templates alone is in no category."""
-    _registered.update(wordings)
+_registered: dict[str, Action] = {}
+# An app that is no longer installed may have left events behind.
+_UNKNOWN = Action(Category(0))
+
+
+def register(actions: Mapping[str, Action]) -> None:
+    _registered.update(actions)
 
 
 def actions(category: Category | None = None) -> list[str]:
@@ -61,13 +58,11 @@ def actions(category: Category | None = None) -> list[str]:
 
 
 def categories(action: str) -> Category:
-    wording = _registered.get(action)
-    return wording.categories if isinstance(wording, Action) else Category(0)
+    return _registered.get(action, _UNKNOWN).categories
 
 
 def templates(action: str) -> tuple[str, ...]:
-    wording = _registered.get(action, ())
-    return (wording,) if isinstance(wording, str) else wording
+    return _registered.get(action, _UNKNOWN).templates
 
 
 def sentence(event: "Event") -> str:

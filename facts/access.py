@@ -57,11 +57,11 @@ def visible_facts(actor: Actor, repository: Repository) -> MemoryQuerySet:
     return shown.exclude(pk__in=excluded_ids(repository))
 
 
-def own_preferences(actor: Actor, repository: Repository | None = None) -> MemoryQuerySet:
+def own_preferences(actor: Actor) -> MemoryQuerySet:
     """A person sees all of theirs. An agent sees the active ones of the active billing entity."""
     if not actor.is_agent:
         return Memory.objects.filter(owner=actor.user).live().with_levels()
-    effective = EffectivePolicy.of(actor, repository)
+    effective = EffectivePolicy.of(actor)
     effective.require(Kind.PREFERENCES)
     return billed_preferences(effective).filter(status=Status.ACTIVE)
 

@@ -46,4 +46,7 @@ def _numbered(item: Evidence) -> list[str]:
     ]
     if len(lines) > ECHOED_LINES + 1:
         lines[ECHOED_LINES // 2 : -ECHOED_LINES // 2] = [CUT]
-    return [line[:ECHOED_LINE_LENGTH] + CUT * (len(line) > ECHOED_LINE_LENGTH) for line in lines]
+    return [
+        line if len(line) <= ECHOED_LINE_LENGTH else line[:ECHOED_LINE_LENGTH] + CUT
+        for line in lines
+    ]

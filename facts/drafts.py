@@ -1,6 +1,5 @@
 """What someone wants remembered, once it has passed the checks that all text must pass."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,8 +15,7 @@ from facts.secrets import find_secret
 from policies.errors import Invalid
 from policies.globs import InvalidPattern
 from policies.typed_patterns import read_typed
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+from policies.validation import is_storable
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def clean_text(field: str, text: str, length: int, *, required: bool = True) -> 
     if len(text) > length:
         detail = f"{field}: at most {length:,} characters, and this has {len(text):,}. Shorten it."
         raise Invalid(detail, field=field)
-    if _UNSTORABLE.search(text):
+    if not is_storable(text):
         raise Invalid(
             f"{field}: this has a NUL or half a character. Send it as UTF-8.", field=field
         )

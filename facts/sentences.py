@@ -26,7 +26,7 @@ SENTENCES = {
     "fact.delete": Action(
         Category.DELETION,
         "{actor} deleted {count:fact} in {repo}",
-        "{actor} settled pending fact {id} in {repo}, which deleted it",
+        "{actor} deleted pending fact {id} in {repo}, since another takes its place",
     ),
     "fact.export": Action(
         Category.EXPORT,

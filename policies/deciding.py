@@ -76,7 +76,8 @@ def repeat_under_lock(check: Callable[[], object], level: Level | None) -> None:
     """Have the running action repeat a check that has just passed, with `level` read anew."""
     if (decision := _running.get()) and not holds_lock():
         decision.checks.append(check)
-        decision.levels += [level] if level else []
+        if level:
+            decision.levels.append(level)
 
 
 def _refresh_actor(actor: Actor) -> None:

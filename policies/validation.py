@@ -18,6 +18,11 @@ def is_storable(text: str) -> bool:
     return not _UNSTORABLE.search(text)
 
 
+def whole_number(text: str) -> int | None:
+    """Returns the number that the text spells, or None if it is none that a database can hold."""
+    return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
 def save_valid(instance: Model, only: Collection[str] | None = None) -> None:
     """Save, or refuse in the model's own words: 400 for a bad field, 409 for a name in use.
 

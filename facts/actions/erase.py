@@ -16,6 +16,7 @@ from policies.deciding import action
 from policies.errors import NotFound
 from policies.events import log_event
 from policies.user_data import erasure_notes
+from policies.wording import counted
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Erasure:
     def statement(self) -> str:
         if not self.shared_facts:
             return "You are the author of no shared fact."
-        facts = "1 shared fact" if self.shared_facts == 1 else f"{self.shared_facts:,} shared facts"
+        facts = counted(self.shared_facts, "shared fact")
         return (
             f"You are the author of {facts}. Shared facts belong to their repository and are not "
             "erased: they stay, under your name, until they expire or a repository admin deletes "

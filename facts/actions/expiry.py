@@ -39,7 +39,7 @@ def expire_memories(kind: MemoryKind, among: Q | None = None) -> int:
 def _expire(repository: int | None, owner: int | None, organization: int | None) -> int:
     here = Memory.objects.filter(repository=repository, owner=owner, organization=organization)
     with audited():
-        # Locking the rows settles the race with a recall: one that it has renewed drops out here.
+        # Locking the rows decides the race with a recall: one that it has renewed drops out here.
         overdue = here.overdue().order_by("pk").select_for_update(of=["self"])
         ids = list(overdue.values_list("pk", flat=True))
         if not ids:

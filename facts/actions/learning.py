@@ -30,7 +30,6 @@ from policies.models import Repository, User
 
 COMMITS_WITHOUT_A_WORKER = 200
 SECONDS_BETWEEN_REPORTS = 1
-# Sentences about history are alike by design, and the places tell them apart.
 
 
 def propose(
@@ -65,6 +64,7 @@ def propose(
     if dry_run:
         return {"outcome": "proposed", "id": None}
     actor = replace(actor, session=batch)
+    # Sentences about history are alike by design, and the places tell them apart.
     relation = store.Relation(replaces=smaller[0].pk) if is_correction else store.DISTINCT
     saved = store.save_fact(actor, repository, draft, captured, relation, [Hold.LEARNED])
     return {"outcome": "proposed", "id": saved.memory.pk}

@@ -1,4 +1,4 @@
-"""Editing, settling, restoring and deleting preferences: by their user, or the billing entity."""
+"""Editing, replacing, restoring and deleting preferences: by their user, or the billing entity."""
 
 from collections.abc import Collection
 
@@ -138,7 +138,9 @@ def settle_preference(*, actor: Actor, id: int, neighbour_id: int, replaces: boo
             access.own_preferences(actor).filter(status=Status.ACTIVE).in_bulk([id, neighbour_id])
         )
         if len(active) != 2 or neighbour_id not in active[id].similar_ids:
-            raise Conflict("These two are settled already, or one is gone. Reload the page.")
+            raise Conflict(
+                "You have decided on these two already, or one is gone. Reload the page."
+            )
         preference = active[id]
         preference.similar_ids.remove(neighbour_id)
         save_and_reindex(preference)

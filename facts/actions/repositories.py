@@ -91,7 +91,7 @@ def remove_mirror(*, actor: Actor, repository: Repository) -> None:
     """Delete the mirror. The repository's facts stay, and local clients go on checking them."""
     require(actor, repository, Right.ADMINISTER)
     with audited():
-        mirror = _mirror_of(repository)
+        mirror = require_mirror(repository)
         mirror.delete()
         repository.facts.update(state="unchecked", state_key="")
         log_event(actor, "mirror.delete", at=repository, old={"clone_url": mirror.url})
@@ -103,7 +103,7 @@ def new_webhook_secret(*, actor: Actor, repository: Repository, secret: str = ""
     require(actor, repository, Right.ADMINISTER)
     secret = secret or keys.new_key()
     with audited():
-        mirror = _mirror_of(repository)
+        mirror = require_mirror(repository)
         mirror.sealed_webhook_secret = keys.encrypt(secret)
         mirror.save(update_fields=["sealed_webhook_secret"])
         log_event(actor, "mirror.update", at=repository, credentials=["webhook_secret"])
@@ -113,7 +113,7 @@ def new_webhook_secret(*, actor: Actor, repository: Repository, secret: str = ""
 def sync_mirror(*, actor: Actor | System, repository: Repository) -> Mirror:
     """Fetch now. Any reader may, since a fetch only makes answers fresher."""
     require(actor, repository, Right.READ_FACTS)
-    mirror = _mirror_of(repository)
+    mirror = require_mirror(repository)
     try:
         syncing.sync(mirror, settings.FETCH_TIMEOUT)
     except FetchError as error:
@@ -121,7 +121,7 @@ def sync_mirror(*, actor: Actor | System, repository: Repository) -> Mirror:
     return mirror
 
 
-def _mirror_of(repository: Repository) -> Mirror:
+def require_mirror(repository: Repository) -> Mirror:
     if mirror := Mirror.objects.filter(repository=repository).first():
         return mirror
     raise Conflict(RepositoryCode(repository, None, None).why_unavailable, code="no_mirror")

@@ -1,6 +1,7 @@
 """Reviewing a change in the mirror against the repository's facts."""
 
 from facts import access, usage
+from facts.actions.repositories import require_mirror
 from facts.delivery.packing import Candidate
 from facts.delivery.review import review_candidates, touched
 from facts.evidence import stored_evidence
@@ -11,7 +12,7 @@ from facts.models import Mirror, Status
 from facts.presenting import memory_json
 from facts.types import Json
 from policies.actors import Actor, System
-from policies.errors import Conflict, Forbidden, Invalid, Unavailable
+from policies.errors import Forbidden, Invalid, Unavailable
 from policies.models import Repository
 from policies.resolve import code_review_verdict
 
@@ -54,9 +55,7 @@ def review_change(*, actor: Actor | System, repository: Repository, base: str, h
 
 
 def _fetched(repository: Repository) -> Mirror:
-    mirror = Mirror.objects.filter(repository=repository).first()
-    if mirror is None:
-        raise Conflict(RepositoryCode(repository, None, None).why_unavailable, code="no_mirror")
+    mirror = require_mirror(repository)
     try:
         syncing.sync(mirror, LONG_WAIT)
     except FetchError as error:

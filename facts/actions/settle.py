@@ -21,7 +21,7 @@ from policies.vocabulary import Right
 def settle_as_same(*, actor: Actor, repository: Repository, id: int, neighbour_id: int) -> None:
     """Delete the pending fact, and renew the one that it repeats."""
     with audited():
-        fact, neighbour = unsettled_pair(actor, repository, id, neighbour_id)
+        fact, neighbour = near_match(actor, repository, id, neighbour_id)
         neighbour.last_used_at = timezone.now()
         neighbour.save(update_fields=["last_used_at"])
         steps.log_memory(actor, "delete", fact, same_as=neighbour.pk)
@@ -33,11 +33,11 @@ def settle_as_replacement(
     *, actor: Actor, repository: Repository, id: int, neighbour_id: int
 ) -> None:
     """Approve the pending fact, and replace the similar one with it."""
-    fact, _ = unsettled_pair(actor, repository, id, neighbour_id)
+    fact, _ = near_match(actor, repository, id, neighbour_id)
     code = None if fact.evidence_sets.exists() else code_at(repository, patience=LONG_WAIT)
     captured = recapture_evidence(code, fact) if code and code.commit else None
     with audited():
-        fact, neighbour = unsettled_pair(actor, repository, id, neighbour_id)
+        fact, neighbour = near_match(actor, repository, id, neighbour_id)
         if captured:
             steps.add_evidence(actor, fact, captured)
         fact.proposed_for = neighbour
@@ -45,14 +45,15 @@ def settle_as_replacement(
         log_event(actor, "fact.approve", at=repository, ids=[fact.pk], count=1)
 
 
-def unsettled_pair(
+def near_match(
     actor: Actor, repository: Repository, id: int, neighbour_id: int
 ) -> tuple[Memory, Memory]:
+    """Returns a pending fact and its neighbour. Refuses if they are no longer a near match."""
     require(actor, repository, Right.CURATE_FACTS)
     facts = access.live_facts(repository)
     fact = access.pick(facts, id)
     is_near = neighbour_id in fact.similar_ids
     neighbour = facts.filter(pk=neighbour_id).first() if is_near else None
     if neighbour is None or neighbour.status == Status.REPLACED:
-        raise Conflict("These two no longer wait to be settled. Reload the review queue.")
+        raise Conflict("These two no longer wait for a decision. Reload the review queue.")
     return fact, neighbour

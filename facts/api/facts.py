@@ -107,10 +107,10 @@ class Fact(FactEndpoint):
         return Response(status=204)
 
 
-class Settling(FactEndpoint):
+class NearMatch(FactEndpoint):
     @extend_schema(request=inputs.NeighbourInput, responses=replies.FactHistorySerializer)
     def post(self, request: Request, id: int, **names: str) -> Response:
-        """Settle a near match with one of its `similar_ids`. The reply is the fact that stays."""
+        """Say how it relates to one of its `similar_ids`. The reply is the fact that stays."""
         repository = self.repository(Right.CURATE_FACTS)
         [(word, neighbour_id)] = inputs.NeighbourInput.read(request.data).items()
         act = settle.settle_as_same if word == "same_as" else settle.settle_as_replacement

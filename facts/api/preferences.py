@@ -11,9 +11,8 @@ from facts.api import inputs, operations, replies
 from facts.api.agents import stored_response
 from facts.drafts import Draft
 from facts.presenting import DetailedMemorySerializer, detailed_json
-from policies.access import get_level, get_user
+from policies.access import get_user
 from policies.api.base import Endpoint, PageQuery
-from policies.models import Repository
 from policies.vocabulary import Right
 
 
@@ -92,8 +91,7 @@ class BilledPreferences(Endpoint):
     )
     def delete(self, request: Request, **names: str) -> Response:
         """Delete the preferences billed here: one user's, or with `all=true` everyone's."""
-        tenant = get_level(self.actor, Right.GOVERN_PREFERENCES, **names)
-        assert not isinstance(tenant, Repository)
+        tenant = self.get_tenant(Right.GOVERN_PREFERENCES)
         # As a plain dict, so that an empty `user=` is an error and not a field left out.
         asked = inputs.BilledDeletionQuery.read(request.query_params.dict())
         user = get_user(asked["user"]) if "user" in asked else None

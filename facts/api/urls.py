@@ -28,7 +28,7 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
     "facts-reject": (f"{REPO}/facts/reject", facts.Rejection),
     "rejections": (f"{REPO}/facts/rejections", facts.Rejections),
     "rejection": (f"{REPO}/facts/rejections/<int:id>", facts.Lifting),
-    "fact-settle": (f"{REPO}/facts/<int:id>/settle", facts.Settling),
+    "fact-settle": (f"{REPO}/facts/<int:id>/settle", facts.NearMatch),
     "facts-withdraw": (f"{REPO}/facts/withdraw", facts.Withdrawal),
     "user-preferences": ("user/preferences", preferences.Preferences),
     "user-preference": ("user/preferences/<int:id>", preferences.Preference),

@@ -115,9 +115,7 @@ def _indexed(row: Any, model: str) -> tuple[Entry, Document]:
         tokens=estimate_tokens(f"- [] {row.subject}: {row.fact}"),
         paths=paths,
         applies_to=tuple(row.applies_to),
-        core_rank=3
-        if row.pinned
-        else (row.always and not row.citation_mismatch) * (1 + row.approved),
+        core_rank=_core_rank(row),
         is_replaced=row.status == Status.REPLACED,
     )
     vector = statement_vector = None
@@ -125,6 +123,15 @@ def _indexed(row: Any, model: str) -> tuple[Entry, Document]:
         vector, statement_vector = semantics.Vectors(model, row.embedding__vectors).rows()
     text = document_text(row.subject, row.fact, row.reason, paths)
     return entry, Document(row.id, text, vector, row.fact, statement_vector)
+
+
+def _core_rank(row: Any) -> int:
+    """Returns how early the memory comes in a session's briefing, or 0 if it is not part of it."""
+    if row.pinned:
+        return 3
+    if row.always and not row.citation_mismatch:
+        return 2 if row.approved else 1
+    return 0
 
 
 def _newest(key: tuple[UUID, str], index: SearchIndex) -> SearchIndex:

@@ -19,9 +19,10 @@ from facts.mirrors.reading import RepositoryCode, code_at
 from facts.models import Memory, Status
 from facts.search import semantics
 from facts.search.versions import search_index
-from facts.views.base import LARGEST_ID, FactsPage
+from facts.views.base import FactsPage
 from facts.views.excerpts import Excerpt, ExcerptReader, file_rows, open_excerpt_reader
 from policies.errors import Invalid, NotFound
+from policies.validation import whole_number
 from policies.views.base import refusals_on
 from policies.vocabulary import Right
 
@@ -41,9 +42,9 @@ class AddFact(FactsPage):
 
     @cached_property
     def cited_anew(self) -> Memory | None:
-        if not (id := _number(self.request.GET.get("anew", ""))):
+        if not (id := whole_number(self.request.GET.get("anew", ""))):
             return None
-        if fact := self.facts.filter(pk=min(id, LARGEST_ID), status=Status.ACTIVE).first():
+        if fact := self.facts.filter(pk=id, status=Status.ACTIVE).first():
             return fact
         raise NotFound("No such fact. It may have expired or been replaced.")
 
@@ -82,7 +83,7 @@ class AddFact(FactsPage):
         if self.cited_anew:
             return store.Relation(same_as=self.cited_anew.pk)
         how, _, id = self.request.POST.get("relation", "").partition(":")
-        named = {how: min(_number(id), LARGEST_ID)} if how in ("same_as", "replaces") else {}
+        named = {how: whole_number(id) or 0} if how in ("same_as", "replaces") else {}
         return store.Relation(named.get("same_as"), named.get("replaces"), how == "distinct")
 
     def _near(self, draft: Draft) -> list[Memory]:
@@ -131,10 +132,6 @@ class AddFact(FactsPage):
             )
 
 
-def _number(text: str) -> int:
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else 0
-
-
 def _as_value(citation: Citation) -> str:
     return json.dumps(citation.to_json())
 
@@ -146,7 +143,7 @@ def _parsed(values: list[str]) -> list[Citation]:
 
 def _ticked(posted: QueryDict) -> list[str]:
     """A citation for each run of ticked lines."""
-    numbers = sorted(set(map(_number, posted.getlist("line"))))
+    numbers = sorted({whole_number(line) or 0 for line in posted.getlist("line")})
     runs = (list(run) for _, run in groupby(enumerate(numbers), lambda one: one[1] - one[0]))
     return [_as_value(Citation(posted.get("path", ""), run[0][1], run[-1][1])) for run in runs]
 
@@ -174,7 +171,7 @@ def _file(reader: ExcerptReader, first: str, path: str) -> dict[str, Any] | None
     data = reader.tree.read(path) if reader.tree and path else None
     if data is None:
         return None
-    source, start = SourceFile(path, b"" if is_binary(data) else data), max(_number(first), 1)
+    source, start = SourceFile(path, b"" if is_binary(data) else data), whole_number(first) or 1
     end = min(start + SHOWN_LINES - 1, len(source.lines))
     return {
         "path": path,

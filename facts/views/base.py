@@ -16,8 +16,6 @@ from policies.resolve import Verdict
 from policies.views.base import LevelPage
 from policies.vocabulary import Kind, Right
 
-LARGEST_ID = 2**63 - 1
-
 
 class FactsPage(LevelPage):
     right = Right.READ_FACTS
@@ -33,7 +31,7 @@ class FactsPage(LevelPage):
     @cached_property
     def fact(self) -> Memory:
         """The fact whose id is in the URL."""
-        named = self.facts.filter(pk=min(self.kwargs["id"], LARGEST_ID))
+        named = self.facts.filter(pk=self.kwargs["id"])
         if fact := named.select_related("author", "token").first():
             return fact
         raise NotFound("No such fact. It may have expired or been deleted.")

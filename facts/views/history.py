@@ -26,14 +26,7 @@ class History:
 
 def history_of(repository: Repository, fact: Memory) -> History:
     entries = LogEntry.objects.filter(log=repository.log).order_by("-event_id")
-    cutoff = next(
-        iter(
-            entries.values_list("event_id", flat=True)[
-                MAX_EVENTS_SEARCHED : MAX_EVENTS_SEARCHED + 1
-            ]
-        ),
-        0,
-    )
+    cutoff = entries.values_list("event_id", flat=True)[MAX_EVENTS_SEARCHED:].first() or 0
     about = Q(data__id=fact.pk) | Q(data__replaced_by=fact.pk) | Q(data__same_as=fact.pk)
     recent = events_in(repository.log).filter(position__gt=cutoff)  # type: ignore[misc]
     candidates = (

@@ -13,7 +13,7 @@ from facts.mirrors.webhooks import webhook_url
 from facts.models import Mirror
 from policies.access import require
 from policies.errors import Unavailable
-from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question, refusals_on
+from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
 from policies.vocabulary import Right
 
 
@@ -86,15 +86,16 @@ class NewRepository(LevelPage):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = NewRepositoryForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                added = repositories.add_repository(
-                    actor=self.actor,
-                    organization=self.organization,
-                    name=form.cleaned_data["name"],
-                    clone_url=form.cleaned_data["clone_url"],
-                    remotes=(),
-                    **form.credentials(),
-                )
-                return self.done(f"{added} is added.", added.page_url("mirror"))
-        return self.show(form=form)
+
+        def add(name: str, clone_url: str, **_: object) -> HttpResponse:
+            added = repositories.add_repository(
+                actor=self.actor,
+                organization=self.organization,
+                name=name,
+                clone_url=clone_url,
+                remotes=(),
+                **form.credentials(),
+            )
+            return self.done(f"{added} is added.", added.page_url("mirror"))
+
+        return self.submit(form, add)

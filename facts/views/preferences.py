@@ -21,6 +21,7 @@ from facts.views.base import template_column
 from facts.views.selections import RecentSignInForMany, SelectionPage
 from policies.effective_policy import EffectivePolicy
 from policies.errors import Invalid
+from policies.validation import whole_number
 from policies.views.base import FormsPage, Page
 from policies.views.tables import (
     BulkAction,
@@ -120,20 +121,19 @@ class OwnPreferences(FormsPage, TablePage):
         return self.done("The preference is active, and your agents will get it.")
 
     def post_replace(self) -> HttpResponse:
-        self._settle(replaces=True)
+        self._relate(replaces=True)
         return self.done(
             "The older preference is replaced. You can restore it.", str(PREFERENCES_URL)
         )
 
     def post_keep(self) -> HttpResponse:
-        self._settle(replaces=False)
+        self._relate(replaces=False)
         return self.done("Both preferences stay.", str(PREFERENCES_URL))
 
-    def _settle(self, *, replaces: bool) -> None:
-        ids = self.request.GET.get("pair", "").split("-")
-        if len(ids) != 2 or not all(id.isdecimal() and len(id) < 19 for id in ids):
+    def _relate(self, *, replaces: bool) -> None:
+        id, neighbour_id = map(whole_number, self.request.GET.get("pair", "").partition("-")[::2])
+        if id is None or neighbour_id is None:
             raise Invalid("The form was incomplete. Reload the page and try again.")
-        id, neighbour_id = map(int, ids)
         preferences.settle_preference(
             actor=self.actor, id=id, neighbour_id=neighbour_id, replaces=replaces
         )

@@ -1,4 +1,4 @@
-"""The review queue, the page that settles near matches, and the list of rejections."""
+"""The review queue, the page that decides on a near match, and the list of rejections."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -155,14 +155,14 @@ def _batch(facts: list[Memory]) -> dict[str, Any]:
     }
 
 
-class Settle(ConfirmPage, FactsPage):
+class NearMatch(ConfirmPage, FactsPage):
     right = Right.CURATE_FACTS
-    template_name = "facts/settle.html"
+    template_name = "facts/near_match.html"
 
     def prepare(self) -> None:
         super().prepare()
         ids = self.fact.pk, posted_row(self.request, self.facts).pk
-        _, self.neighbour = settle.unsettled_pair(self.actor, self.repository, *ids)
+        _, self.neighbour = settle.near_match(self.actor, self.repository, *ids)
         if (how := self.request.GET.get("as")) not in ("same", "replacement"):
             raise Invalid("Choose in the review queue how the two facts relate.")
         self.replaces = how == "replacement"
@@ -183,7 +183,7 @@ class Settle(ConfirmPage, FactsPage):
         id, neighbour_id = self.fact.pk, self.neighbour.pk
         act(actor=self.actor, repository=self.repository, id=id, neighbour_id=neighbour_id)
         kept = id if self.replaces else neighbour_id
-        return self.done(f"Settled in favour of fact {kept}.", self.level.page_url("queue"))
+        return self.done(f"Decided in favour of fact {kept}.", self.level.page_url("queue"))
 
 
 class RejectionTable(Table):

@@ -9,7 +9,6 @@ from facts.forms.refs import RecallForm
 from facts.search import semantics
 from facts.views.base import FactsPage
 from facts.views.left_out import left_out
-from policies.views.base import refusals_on
 from policies.vocabulary import Kind
 
 
@@ -21,10 +20,7 @@ class TryRecall(FactsPage):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = RecallForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                return self.show(form=form, **self._run_recall(**form.cleaned_data))
-        return self.show(form=form)
+        return self.submit(form, lambda **asked: self.show(form=form, **self._run_recall(**asked)))
 
     def _run_recall(
         self, task: str, paths: list[str], surface: str, ref: str, budget: int

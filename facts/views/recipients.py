@@ -7,7 +7,6 @@ from django_tables2 import DateColumn
 
 from facts import exposures
 from facts.models import Exposure
-from facts.views.base import LARGEST_ID
 from policies.views.base import LevelPage
 from policies.views.tables import Column, Empty, Table, TablePage
 from policies.vocabulary import Right
@@ -25,8 +24,7 @@ class Recipients(TablePage, LevelPage):
     empty = Empty("users", "Nobody is on record", "A person shows here once their agent gets it.")
 
     def rows(self) -> QuerySet[Exposure]:
-        id = min(self.kwargs["id"], LARGEST_ID)
-        given = exposures.kept().filter(repository=self.repository, fact_id=id)
+        given = exposures.kept().filter(repository=self.repository, fact_id=self.kwargs["id"])
         return given.select_related("user").order_by("-day", "user__username")
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:

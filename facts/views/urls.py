@@ -30,7 +30,7 @@ urlpatterns = [
     *level_paths("/facts/<int:id>", FactPage, "repository-fact"),
     *level_paths("/facts/<int:id>/edit", EditFact, "repository-fact-edit"),
     *level_paths("/facts/<int:id>/recipients", Recipients, "repository-fact-recipients"),
-    *level_paths("/facts/<int:id>/settle", queue.Settle, "repository-fact-settle"),
+    *level_paths("/facts/<int:id>/settle", queue.NearMatch, "repository-fact-settle"),
     *level_paths("/facts/<int:id>/withdraw", curation.Withdraw, "repository-fact-withdraw"),
     *level_paths("/queue", queue.Queue, "repository-queue"),
     *level_paths("/queue/rejected", queue.Rejections, "repository-rejections"),

@@ -15,9 +15,6 @@ from policies.api.strict import Choice, StrictInput, Text
 from policies.links import absolute
 from policies.vocabulary import Surface
 
-# For programs that import it. The endpoint reverses "device-approval".
-APPROVAL_PATH = "/login/device"
-
 
 class NewDeviceCode(StrictInput):
     name = Text(max_length=100, help_text="Names the token, such as after the machine.")

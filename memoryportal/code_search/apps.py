@@ -16,7 +16,7 @@ class CodeSearchConfig(AppConfig):
         from policies.vocabulary import Right
 
         registry.register(registry.ServerTool(SEARCH, api.search_code, searching.has_any_index))
-        item = Item("Code search", "code", "", Right.READ_FACTS, 22, url_name="repository-search")
+        item = Item("Code search", "code", "repository-search", Right.READ_FACTS, order=22)
         register("repository", item)
         cascade.register(CodeIndex, lambda rows: [(rows.count(), "code index", "code indexes")])
         refs_moved.connect(tasks.on_fetch)

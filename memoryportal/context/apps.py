@@ -8,5 +8,5 @@ class ContextConfig(AppConfig):
         from policies.views.navigation import Item, register
         from policies.vocabulary import Right
 
-        item = Item("Context", "chart-bar", "", Right.READ_FACTS, 20, url_name="repository-context")
+        item = Item("Context", "chart-bar", "repository-context", Right.READ_FACTS, order=20)
         register("repository", item)

@@ -47,7 +47,7 @@ def policy_endpoint(model: type[Level]) -> type[Endpoint]:
     class LevelPolicy(Endpoint):
         @extend_schema(responses=reply)
         def get(self, request: Request, **route: str) -> Response:
-            """What is set here and, under `setting_sources`, what applies with the levels above."""
+            """What is set here and, under `effective`, what applies with the levels above."""
             return shown(self.get_level(Right.READ_POLICY))
 
         @extend_schema(request=change, responses=reply)

@@ -40,7 +40,6 @@ class Level(models.Model):
     """An enterprise, organization or repository: each has its own roles and policy."""
 
     level: ClassVar[str]
-    url_prefix: ClassVar[str]
 
     excluded_paths = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -130,7 +129,6 @@ class Tenant(Level):
 
 class Enterprise(Tenant):
     level = "enterprise"
-    url_prefix = "enterprises"
 
     memory = models.CharField(
         max_length=16, choices=choices(Mode.DELEGATE) + ON_OR_OFF, default=Mode.DELEGATE
@@ -146,7 +144,6 @@ class Enterprise(Tenant):
 
 class Organization(Tenant):
     level = "organization"
-    url_prefix = "orgs"
 
     enterprise = models.ForeignKey(
         Enterprise, models.PROTECT, null=True, blank=True, related_name="organizations"
@@ -174,7 +171,6 @@ class Organization(Tenant):
 
 class Repository(Level):
     level = "repository"
-    url_prefix = "repos"
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="repositories")
     name = models.CharField(max_length=100, validators=[validate_name])

@@ -21,6 +21,7 @@ from policies.actors import require_operator
 from policies.errors import Invalid
 from policies.forms.audit_log import CATEGORY_LABELS, CheckpointForm, LogFilter
 from policies.models import Level, User
+from policies.validation import whole_number
 from policies.views.base import ConfirmPage, Page, Question, RecentSignIn
 from policies.vocabulary import Right
 
@@ -109,13 +110,12 @@ class Log(LogPage):
         return self.show(rows=[EventRow.of(event) for event in page.events], older=older, **context)
 
     def _events(self, phrase: str) -> Events:
-        before = self.request.GET.get("before", "")
         return audit_log.read_log(
             actor=self.actor,
             subject=self.subject,
             size=PER_PAGE,
             phrase=phrase,
-            before=int(before) if before.isdecimal() and len(before) < 19 else None,
+            before=whole_number(self.request.GET.get("before", "")),
         )
 
 

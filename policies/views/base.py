@@ -50,6 +50,7 @@ from policies.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from policies.forms.changes import ChangeForm
 from policies.forms.rendering import FORM_ID
 from policies.models import Enterprise, Organization, Repository
+from policies.validation import whole_number
 from policies.vocabulary import Right
 
 SUSPENDED_SECONDS = 900
@@ -160,10 +161,6 @@ class LevelPage(Page):
     def repository(self) -> Repository:
         assert isinstance(self.level, Repository)
         return self.level
-
-    def url(self, suffix: str = "") -> str:
-        """The path of an unnamed route below the level. Named ones have `level.page_url`."""
-        return self.level.get_absolute_url() + suffix
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**{**context, "level": self.level, "rights": self.rights})
@@ -323,7 +320,7 @@ class ConfirmPage(Page):
         ids = [pk for joined in self.submitted.getlist("pk") for pk in joined.split(",")]
         if len(ids) > MAX_SELECTED:
             raise Invalid(f"Select at most {MAX_SELECTED:,} rows at once.")
-        if not ids or not all(pk.isdecimal() and len(pk) < 19 for pk in ids):
+        if not ids or None in map(whole_number, ids):
             raise Invalid("Nothing is selected. Go back and tick at least one row.")
         return [int(pk) for pk in ids]
 

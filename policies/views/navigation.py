@@ -32,18 +32,11 @@ MAX_PLACES = 8
 class Item:
     label: str
     icon: str
-    # Used without a `url_name`: what follows the level's path, or else the whole path.
-    suffix: str = ""
+    url_name: str
     right: Right | None = None
     order: int = 30
     # A number to show beside the label, such as the length of a queue.
     count: Callable[[Level], int] | None = None
-    url_name: str = ""
-
-    def url(self, level: Level | None = None) -> str:
-        if self.url_name:
-            return reverse(self.url_name, args=level.url_args if level else None)
-        return (level.get_absolute_url() if level else "") + self.suffix
 
 
 @dataclass(frozen=True)
@@ -75,7 +68,7 @@ _sections: dict[str, dict[str, Item]] = {name: {} for name in (*ICONS, *TITLES)}
 
 
 def register(section: str, item: Item) -> None:
-    _sections[section][item.url_name or item.suffix] = item
+    _sections[section][item.url_name] = item
 
 
 def build_navigation(
@@ -103,9 +96,10 @@ def build_navigation(
 
 
 def _items(section: str, level: Level | None = None) -> dict[str, Item]:
-    """A section's entries by URL, in order. Of two for one URL, the later one counts."""
-    items = {item.url(level): item for item in _sections[section].values()}
-    return dict(sorted(items.items(), key=lambda pair: pair[1].order))
+    """Returns a section's entries by URL, in order."""
+    items = sorted(_sections[section].values(), key=lambda item: item.order)
+    arguments = level.url_args if level else None
+    return {reverse(item.url_name, args=arguments): item for item in items}
 
 
 def _first_url(section: str) -> str:

@@ -16,9 +16,6 @@ from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
 from policies.views.tables import TablePage, posted_row
 from policies.vocabulary import Right
 
-# For programs that import it. The pages reverse "settings-organizations".
-OWN_ORGANIZATIONS = "/settings/organizations"
-
 
 class OwnOrganizations(FormsPage):
     template_name = "policies/own_organizations.html"

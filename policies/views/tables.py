@@ -34,6 +34,7 @@ from django.utils.safestring import mark_safe
 
 from policies.errors import Invalid, NotFound
 from policies.templatetags.portal import local_time
+from policies.validation import whole_number
 from policies.views.base import MAX_SELECTED, Page
 
 Column = django_tables2.Column
@@ -189,7 +190,7 @@ def _break_ties(data: Any) -> None:
 
 def posted_row(request: HttpRequest, rows: QuerySet[M]) -> M:
     """The row that the request's `pk` names, or NotFound if it is not in `rows`."""
-    pk = request.POST.get("pk") or request.GET.get("pk", "")
-    if pk.isdecimal() and len(pk) < 19 and (row := rows.filter(pk=pk).first()):
+    pk = whole_number(request.POST.get("pk") or request.GET.get("pk", ""))
+    if pk and (row := rows.filter(pk=pk).first()):
         return row
     raise NotFound("That is not in the list any more. Go back and reload the page.")

@@ -10,9 +10,11 @@ from policies.views.moving import MoveOrganization
 from policies.views.own_memory import OwnMemory
 from policies.views.policy import PolicyPage
 
-ENTERPRISE, ORGANIZATION = "enterprises/<enterprise>", "orgs/<org>"
-REPOSITORY = "repos/<org>/<repo>"
-PREFIXES = {"enterprise": ENTERPRISE, "organization": ORGANIZATION, "repository": REPOSITORY}
+PREFIXES = {
+    "enterprise": "enterprises/<enterprise>",
+    "organization": "orgs/<org>",
+    "repository": "repos/<org>/<repo>",
+}
 
 
 def level_paths(suffix: str, view: type[Page], *names: str) -> list[URLPattern]:
@@ -21,15 +23,6 @@ def level_paths(suffix: str, view: type[Page], *names: str) -> list[URLPattern]:
     return [
         path(PREFIXES.get(section, section) + suffix, view.as_view(), name=name)
         for name, section in sections.items()
-    ]
-
-
-def under(*prefixes: str, pages: dict[str, type[Page]]) -> list[URLPattern]:
-    """Unnamed routes: each page below each prefix. The portal's own pages use `level_paths`."""
-    return [
-        path(prefix + suffix, view.as_view())
-        for prefix in prefixes
-        for suffix, view in pages.items()
     ]
 
 

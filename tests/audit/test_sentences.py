@@ -2,6 +2,7 @@ import pytest
 
 from audit import sentences
 from audit.models import Event
+from audit.sentences import Action, Category
 
 
 @pytest.fixture(autouse=True)
@@ -9,12 +10,13 @@ def wordings(monkeypatch):
     monkeypatch.setattr(sentences, "_registered", {})
     sentences.register(
         {
-            "a.drop": (
+            "a.drop": Action(
+                Category.DELETION,
                 "{actor} dropped {count:memory|memories} in {place}",
                 "{actor} dropped some",
             ),
-            "a.pin": "{actor} pinned {ids:fact}: {ids}",
-            "a.set": "{actor} changed {changes}",
+            "a.pin": Action(Category.MEMORY, "{actor} pinned {ids:fact}: {ids}"),
+            "a.set": Action(Category.POLICY, "{actor} changed {changes}"),
         }
     )
 

@@ -78,12 +78,10 @@ class Home(Page):
                 connect,
             ]
         if not has_roles:
+            if connect.is_done or user.is_superuser:
+                return [connect]
             text = "To share facts about a repository, ask an owner to invite you."
-            is_settled = connect.is_done or user.is_superuser
-            return [
-                connect,
-                *([] if is_settled else [TodoItem("mail", "gray", "Join your team", text)]),
-            ]
+            return [connect, TodoItem("mail", "gray", "Join your team", text)]
         text = "Ask an owner for a role on the repositories that you work in."
         has_one = bool(panels.accessible.places)
         return [

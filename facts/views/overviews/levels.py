@@ -47,7 +47,8 @@ class Overview(LevelPage):
 
     def _switched_off(self) -> resolve.Policy | None:
         deciding = [resolve.deciding_policy(self.level.chain)]
-        deciding += [self.level.policy] if isinstance(self.level, Repository) else []
+        if isinstance(self.level, Repository):
+            deciding.append(self.level.policy)
         return next((policy for policy in deciding if policy.memory == Mode.DISABLED), None)
 
 
@@ -55,8 +56,7 @@ class TenantOverview(Overview):
     template_name = "facts/overviews/tenant.html"
 
     def details(self, panels: Panels) -> dict[str, Any]:
-        tenant = self.level
-        assert not isinstance(tenant, Repository)
+        tenant = self.tenant
         works_here = isinstance(tenant, Organization) and (
             self.rights & {Right.HOLD_SEAT, Right.WRITE_FACTS}
         )

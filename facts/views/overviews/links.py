@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date
-from urllib.parse import urlencode
 
 from django.urls import reverse
 
@@ -53,11 +52,6 @@ class Links:
         if isinstance(tenant, Repository):
             tenant, phrase = tenant.organization, f"{phrase} repo:{tenant}"
         return tenant.page_url("audit-log", query={"phrase": phrase})
-
-
-def place_facts(repository_url: str, **filters: object) -> str:
-    """Kept for programs written against the first release. New code calls `page_url`."""
-    return f"{repository_url}/facts?{urlencode(filters)}"
 
 
 def queue_url(place: RepositoryInfo) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
@@ -114,7 +114,7 @@ class Search(Page):
 def _newest_page(ids: QuerySet[Memory, int]) -> list[int]:
     """The first page if the newest facts fill it, else []. This avoids sorting all matches."""
     newest = Memory.objects.filter(kind=MemoryKind.FACT).order_by("-pk")
-    cutoff = next(iter(newest.values_list("pk", flat=True)[LATEST : LATEST + 1]), 0)
+    cutoff = newest.values_list("pk", flat=True)[LATEST:].first() or 0
     found = list(ids.filter(pk__gt=cutoff)[:PER_PAGE])
     return found if len(found) == PER_PAGE else []
 
@@ -145,12 +145,13 @@ def _matching(accessible: AccessibleRepositories, asked: dict[str, Any]) -> Memo
         "last_used_at__gte": _start_of(asked["used_after"]),
     }
     facts = accessible.facts().filter(**_given(plain))
-    facts = facts.filter(accessible.in_state(asked["state"]) if asked["state"] else Q())
-    facts = facts.filter(
-        accessible.expiring_within(asked["expiring"]) if asked["expiring"] else Q()
-    )
+    if asked["state"]:
+        facts = facts.filter(accessible.in_state(asked["state"]))
+    if asked["expiring"]:
+        facts = facts.filter(accessible.expiring_within(asked["expiring"]))
     if used := _given({"surface": asked["used_surface"], "agent": asked["used_agent"]}):
-        used |= {"agent": ""} if used.get("agent") == UNNAMED else {}
+        if used.get("agent") == UNNAMED:
+            used["agent"] = ""
         facts = facts.filter(Exists(Use.objects.filter(memory=OuterRef("pk"), **used)))
     return facts.containing(asked["q"])
 

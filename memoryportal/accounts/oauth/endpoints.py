@@ -34,7 +34,8 @@ def resource_metadata(request: HttpRequest) -> HttpResponse:
 def server_metadata(request: HttpRequest) -> HttpResponse:
     """RFC 8414. allauth's own document also lists flows that the portal does not offer."""
     names = ["authorization", "token", "revocation"]
-    names += ["registration"] if settings.OAUTH_REGISTRATION else []
+    if settings.OAUTH_REGISTRATION:
+        names.append("registration")
     methods = ["none", "client_secret_basic", "client_secret_post"]
     return JsonResponse(
         {

@@ -54,7 +54,7 @@ def expire_sessions(sessions: QuerySet[Session]) -> int:
 
     def expire(user: int) -> int:
         with audited():
-            # Locking the rows settles the race with a resume: one that it has renewed drops out.
+            # Locking the rows decides the race with a resume: one that it has renewed drops out.
             locked = due.filter(user=user).select_for_update(of=["self"])
             return _erase(SYSTEM, "memory.expire", locked, kind="session")
 

@@ -14,7 +14,7 @@ from memoryportal.history.models import Session
 from memoryportal.history.presenting import counts_by_user
 from policies.access import get_user
 from policies.errors import Invalid
-from policies.models import Enterprise, Organization, Repository, User
+from policies.models import User
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
 from policies.views.columns import search_filter
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn, actions_column
@@ -37,13 +37,8 @@ class SessionsPage(LevelPage):
     right = Right.GOVERN_PREFERENCES
 
     @property
-    def payer(self) -> Enterprise | Organization:
-        assert not isinstance(self.level, Repository)
-        return self.level
-
-    @property
     def billed(self) -> QuerySet[Session]:
-        return access.governed_sessions(self.actor, self.payer)
+        return access.governed_sessions(self.actor, self.tenant)
 
 
 class BilledSessions(TablePage, SessionsPage):
@@ -77,7 +72,7 @@ class DeleteBilledSessions(RecentSignIn, ConfirmPage, SessionsPage):
         count = (self.billed.filter(user=self.whose) if self.whose else self.billed).count()
         return Question(
             f"Delete the sessions of {self.whose or 'everyone'}?",
-            f"All that are billed to {self.payer} go for good, and cannot be resumed. Each user "
+            f"All that are billed to {self.tenant} go for good, and cannot be resumed. Each user "
             "sees the deletion in their own audit log. Facts and preferences stay.",
             f"Delete {counted(count, 'session')}",
             self.level.page_url("sessions"),
@@ -87,6 +82,6 @@ class DeleteBilledSessions(RecentSignIn, ConfirmPage, SessionsPage):
 
     def perform(self) -> HttpResponse:
         count = delete_billed_sessions(
-            actor=self.actor, tenant=self.payer, user=self.whose, everyone=not self.whose
+            actor=self.actor, tenant=self.tenant, user=self.whose, everyone=not self.whose
         )
         return self.done(f"Deleted {counted(count, 'session')}.", self.level.page_url("sessions"))

@@ -64,6 +64,7 @@ def _change_role(actor: Actor, space: Space, holder: Grantee, role: str | None) 
         detail = f"{user} is the last admin of this space. Make another person an admin first."
         raise Conflict(detail, code="last_admin")
     whom = {"team": holder.name} if isinstance(holder, Team) else {}
-    whom |= {"members_of": holder.slug} if isinstance(holder, Organization) else {}
+    if isinstance(holder, Organization):
+        whom["members_of"] = holder.slug
     action = "space.share" if role else "space.unshare"
     log_space(actor, action, space, user, old={"role": old}, new={"role": role}, **whom)
