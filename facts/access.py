@@ -93,7 +93,7 @@ def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
 def served_preferences(effective: EffectivePolicy) -> list[Memory]:
     """What the user's agents may be given: stated before inferred, and the newest first."""
     billed = effective.billing_entity
-    active = Memory.objects.filter(owner=effective.user, status=Status.ACTIVE)
+    active = Memory.objects.filter(owner=effective.user.pk, status=Status.ACTIVE)
     active = active.only(*SERVED_FIELDS).order_by("inferred", "-pk")
     preferences = [one for one in active if one.organization_id == (billed and billed.pk)]
     for preference in preferences:

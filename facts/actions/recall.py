@@ -57,8 +57,6 @@ class Question:
     # Exactly these memories, whatever the query and the paths.
     ids: Sequence[int] = ()
     min_score: float = 0
-    # Gives the query's vector, if the caller has already started to compute it.
-    vector: Callable[[], Vector | None] | None = None
 
     @property
     def tree_paths(self) -> list[str]:
@@ -196,7 +194,7 @@ def _begin(
 ) -> _Asking:
     """Check the right, start embedding the query, and read the policy meanwhile."""
     rights = require(actor, repository, Right.READ_FACTS) if repository else frozenset()
-    vector = question.vector or semantics.start_query_vector(question.query)
+    vector = semantics.start_query_vector(question.query)
     effective = EffectivePolicy.of(actor, repository, surface=surface or Surface.CLI)
     return _Asking(question, rights, effective, vector)
 

@@ -135,7 +135,7 @@ def require_citations(draft: Draft) -> None:
 
 
 def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
-    for rejection in Rejection.objects.filter(repository=repository, text_key=draft.key):
+    for rejection in Rejection.objects.filter(repository=repository.pk, text_key=draft.key):
         note = f" Their reason: {rejection.note}" if rejection.note else ""
         raise Conflict(
             f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "

@@ -32,19 +32,16 @@ Values = Mapping[str, Any]
 
 def recall_memories(actor: Actor, data: object) -> Json:
     asked = inputs.RecallInput.read(data)
-    question = _question(asked)
     return recall.recall(
         actor=_labelled(actor, asked),
         repository=_repository(asked),
-        question=question,
+        question=_question(asked),
         ref=asked["ref"],
     ).as_json()
 
 
 def candidates(actor: Actor, data: object) -> Json:
     asked = inputs.CandidatesInput.read(data)
-    narrowed = {name: asked[name] for name in ("citing", "opened", "core", "known", "first")}
-    question = replace(_question(asked), **narrowed)
     repository, notices = _repository(asked), []
     if repository is None and asked["remotes"]:
         try:
@@ -54,6 +51,8 @@ def candidates(actor: Actor, data: object) -> Json:
             notices = [
                 refusal.as_json() | {"level": "repository", "fix_url": absolute(reverse("home"))}
             ]
+    narrowed = {name: asked[name] for name in ("citing", "opened", "core", "known", "first")}
+    question = replace(_question(asked), **narrowed)
     found = recall.candidates(actor=actor, repository=repository, question=question)
     batch = next(found.batches(asked["offset"]), Batch([]))
     return {
@@ -173,10 +172,8 @@ def _checkable(repository: Repository | None) -> Json:
 
 
 def _question(asked: Values) -> recall.Question:
-    """Starts to embed the query. Call it first, so that the database is read meanwhile."""
-    fields = {name: asked[name] for name in ("query", "paths", "budget", "ids", "min_score")}
-    vector = semantics.start_query_vector(asked["query"])
-    return recall.Question(limit=asked.get("limit"), vector=vector, **fields)
+    fields = ("query", "paths", "budget", "ids", "min_score")
+    return recall.Question(limit=asked.get("limit"), **{name: asked[name] for name in fields})
 
 
 def _draft(asked: Values) -> Draft:

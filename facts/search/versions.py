@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import nullcontext
-from itertools import islice
 from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -42,7 +41,7 @@ _loading: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
 
 def parent_filter(parent: Parent) -> dict[str, Any]:
     """The filter for the memories, or the version row, of a repository or user."""
-    return {"repository" if isinstance(parent, Repository) else "owner": parent}
+    return {"repository_id" if isinstance(parent, Repository) else "owner_id": parent.pk}
 
 
 def next_version(parent: Parent, *, removal: bool = False) -> int:
@@ -95,13 +94,15 @@ def _refreshed(index: SearchIndex, current: Shelf, parent: Parent) -> SearchInde
         ids = Memory.objects.filter(**parent_filter(parent)).values_list("id", flat=True)
         removed = index.entries.keys() - set(ids)
     model = semantics.model_key()
-    changed = Memory.objects.filter(**parent_filter(parent), shelf_version__gt=index.version)
-    rows = changed.values_list(*FIELDS, named=True).iterator()
+    newer = Memory.objects.filter(**parent_filter(parent), shelf_version__gt=index.version)
+    changed = list(newer.values_list("pk", flat=True))
     # In steps, or a large index's vectors would all be in memory twice.
     while True:
-        added = [_indexed(row, model) for row in islice(rows, ADDED_AT_ONCE)]
-        index, removed = index.updated(current.version, added, removed), set()
-        if len(added) < ADDED_AT_ONCE:
+        batch, changed = changed[:ADDED_AT_ONCE], changed[ADDED_AT_ONCE:]
+        rows = Memory.objects.filter(pk__in=batch).values_list(*FIELDS, named=True)
+        index = index.updated(current.version, [_indexed(row, model) for row in rows], removed)
+        removed = set()
+        if not changed:
             return index
 
 
