@@ -59,7 +59,7 @@ def user_env() -> dict[str, str]:
         dropped -= {"GIT_DIR", "GIT_WORK_TREE"}
     kept = {name: value for name, value in os.environ.items() if name not in dropped}
     # Callers tell some failures apart by git's words, which must not be translated.
-    return kept | {"LC_ALL": "C"}
+    return kept | {"LANGUAGE": "en"}
 
 
 class Git:
@@ -130,6 +130,8 @@ class Git:
             )
         except OSError as error:
             raise GitError(f"git could not be run: {error.strerror}.") from error
+        except ValueError:
+            raise GitError("git takes only UTF-8 text without NUL as an argument.") from None
 
 
 class GitStream:

@@ -96,10 +96,6 @@ class BareMirror:
         names = self._read("diff-tree", "-r", "-z", "--name-only", "--no-renames", first, second)
         return names.split("\0")[:-1]
 
-    def branches(self) -> list[str]:
-        names = self._read("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
-        return names.split("\n")[:-1]
-
     def refs_digest(self) -> str:
         """A hash of all refs, which changes whenever one of them does."""
         return hashlib.sha256(self._read("for-each-ref").rstrip("\n").encode()).hexdigest()

@@ -110,10 +110,6 @@ def due_mirrors() -> QuerySet[Mirror]:
     return due.order_by(Exact(F("error"), "").desc(), F("attempted_at").asc(nulls_first=True))
 
 
-def due_repository_ids() -> list[int]:
-    return list(due_mirrors().values_list("repository", flat=True))
-
-
 def is_overdue(mirror: Mirror) -> bool:
     """Whether the last fetch failed, or one that was asked for or scheduled is late."""
     if mirror.fetched_at is None:

@@ -46,6 +46,11 @@ def test_a_stream_that_fails_says_why(repo):
             stream.check()
 
 
+def test_an_argument_that_cannot_be_passed(repo):
+    with pytest.raises(GitError, match="without NUL"):
+        Git(repo.path).run("rev-parse", "a\0b")
+
+
 def test_a_time_limit(repo):
     with pytest.raises(GitTimeout, match="git nap did not answer"):
         Git(repo.path).run("-c", "alias.nap=!sleep 2", "nap", seconds=0.05)

@@ -49,7 +49,10 @@ def test_follows_force_pushes_and_a_renamed_default_branch(mirror, repo):
     assert fetch(mirror, repo).commit == repo.head != old
     repo.git("branch", "-m", "main/next")
     assert fetch(mirror, repo) == Head("main/next", repo.head)
-    assert mirror.branches() == ["main/next"]
+    branches = repo.git(
+        "--git-dir", mirror.path, "for-each-ref", "--format=%(refname)", "refs/heads"
+    )
+    assert branches == "refs/heads/main/next"
     assert mirror.resolve(old) == old
 
 

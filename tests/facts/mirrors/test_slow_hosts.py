@@ -42,6 +42,10 @@ def silent_url():
         yield f"https://127.0.0.1:{listener.getsockname()[1]}/a/b"
 
 
+def due_ids():
+    return [mirror.repository_id for mirror in syncing.due_mirrors()]
+
+
 def other_mirror(slug, url):
     operator = Actor(User.objects.filter(is_superuser=True).first())
     organization = levels.create_organization(actor=operator, slug=slug)
@@ -133,7 +137,7 @@ def test_an_organization_that_has_its_share_of_workers_is_passed_by(shop):
             name = f"organization-{shop.cast.acme.pk}"
             stack.enter_context(background._one_of(background.PER_ORGANIZATION, name))
         assert tasks.fetch_mirrors() == 1
-    assert syncing.due_repository_ids() == [shop.cast.shop.pk]
+    assert due_ids() == [shop.cast.shop.pk]
     assert Mirror.objects.get(pk=other.pk).head == shop.git.head
 
 
@@ -144,7 +148,7 @@ def test_a_silent_host_is_given_up_on_early_and_then_comes_last(shop, silent_url
     assert "did not answer" in Mirror.objects.get(pk=silent.pk).error
     Mirror.objects.update(attempted_at=timezone.now() - timedelta(hours=1))
     Mirror.objects.filter(pk=silent.pk).update(attempted_at=None)
-    assert syncing.due_repository_ids() == [shop.cast.shop.pk, silent.repository_id]
+    assert due_ids() == [shop.cast.shop.pk, silent.repository_id]
 
 
 @pytest.mark.parametrize(
