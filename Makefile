@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 help:
 	@echo "make demo         serve a portal with sample data (ARGS='--port 8001')"
 	@echo "make test         run the quick tests (ARGS='-k recall')"
-	@echo "make test-all     also those that need a browser, an agent, a server or an install"
+	@echo "make test-all     also the sweeps, and those that need a browser, an agent or a server"
 	@echo "make lint         check style, types, imports and migrations"
 	@echo "make format       mend what ruff can"
 	@echo "make constraints  pin the newest dependencies in constraints.txt"

@@ -32,7 +32,7 @@ SLOW_FIXTURES = {
     "ssh_git",
 }
 MARKERS = (
-    "slow: needs a browser, an agent, a server of its own or an install; `make test` leaves it out",
+    "slow: needs a browser, an agent, a server or an install, or sweeps over every page or role",
     "unfetched: the `shop` fixture leaves the first fetch of its mirror to the test",
 )
 

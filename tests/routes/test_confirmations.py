@@ -90,6 +90,7 @@ def crowded(world):  # noqa: F811
     return world
 
 
+@pytest.mark.slow
 def test_every_confirmation_names_all_that_is_then_lost(crowded):
     views = dict(routes(get_resolver().url_patterns))
     names = {"E": "corp", "O": "acme", "R": "acme/shop"}

@@ -14,6 +14,8 @@ from tests.routes.table import PEOPLE, TABLE
 from tests.routes.test_roles import calls_in
 from tests.routes.world import request_for, world  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # They change what a page shows, and not who may open it.
 VIEW_OPTIONS = {"sort", "page", "per_page", "days", "back", "phrase", "outcome", "next"}
 # The pages that may say why memory is off, and link to the setting.

@@ -43,6 +43,7 @@ def shown(client, path, position, name):
     return values and [line for value in values for line in value.strip().splitlines() or [""]]
 
 
+@pytest.mark.slow
 def test_no_form_of_any_page_undoes_a_newer_change(world):  # noqa: F811
     """Whatever a page shows again after it was saved is a saved value, and is tried in two tabs."""
     covered, lost = set(), []

@@ -21,6 +21,10 @@ LEVELS = {
     "spaces/<space_id>": "S",
 }
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+WEAKEST_FIRST = [
+    *("anonymous", "outsider", "operator", "member", "reader", "auditor"),
+    *("writer", "agent", "admin", "owner", "executive"),
+]
 
 
 def routes(patterns, prefix=""):
@@ -80,17 +84,31 @@ def expected(audience, name, route):
     return {403} if name in audience.forbidden else {404}
 
 
+def borderline(audience, names):
+    """The weakest role that is admitted, and the strongest that is refused."""
+    admitted = [name for name in WEAKEST_FIRST if name in names and name in audience.admitted]
+    refused = [name for name in WEAKEST_FIRST if name in names and name not in audience.admitted]
+    return admitted[:1] + refused[-1:]
+
+
+def all_others(audience, names):
+    return [name for name in names if name not in borderline(audience, names)]
+
+
+@pytest.mark.parametrize("roles", [borderline, pytest.param(all_others, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("audience", "text"), TABLE, ids=range(len(TABLE)))
-def test_each_role_gets_what_the_table_says(world, audience, text):  # noqa: F811
+def test_each_role_gets_what_the_table_says(world, audience, text, roles):  # noqa: F811
     people = {name: getattr(world.cast, name) for name in PEOPLE}
-    tokens = {name: api(user) for name, user in people.items()}
-    tokens |= {"agent": api(world.cast.owner, "cli"), "anonymous": APIClient()}
+    tokens = {"agent": api(world.cast.owner, "cli"), "anonymous": APIClient()}
     tokens["anonymous"].default_format = "json"
-    cookies = {name: signed_in(user).cookies for name, user in people.items()} | {"anonymous": {}}
+    cookies = {"anonymous": {}}
+    callers, visitors = roles(audience, WEAKEST_FIRST), roles(audience, [*PEOPLE, "anonymous"])
+    tokens |= {name: api(people[name]) for name in PEOPLE.intersection(callers)}
+    cookies |= {name: signed_in(people[name]).cookies for name in PEOPLE.intersection(visitors)}
     wrong = []
     for method, route in calls_in(text):
         is_api = route.startswith("api/")
-        for name in tokens if is_api else cookies:
+        for name in callers if is_api else visitors:
             client = tokens[name] if is_api else APIClient()
             client.cookies.update({} if is_api else cookies[name])
             with transaction.atomic():

@@ -5,11 +5,13 @@ import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 from django.apps import apps
 from django.db import connection
 from django.test import Client
+from django.urls import resolve
 
 from audit.models import Event
 from policies.actions import members, tokens
@@ -48,6 +50,7 @@ def row_counts():
         return dict(zip(tables, cursor.fetchone(), strict=True))
 
 
+@pytest.mark.slow
 def test_no_form_of_any_page_acts_twice(world):  # noqa: F811
     acted, wrong, tried = set(), [], set()
     for route, path, client in every_page(world):
@@ -60,6 +63,7 @@ def test_no_form_of_any_page_acts_twice(world):  # noqa: F811
                 if name in tried:
                     continue
                 tried.add(name)
+                assert resolve(urlsplit(name[0]).path)
                 cookies = copy.deepcopy(client.cookies)
                 with undone():
                     before = row_counts()

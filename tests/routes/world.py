@@ -18,6 +18,7 @@ from tests.cast import Cast, join, person, set_policy
 from tests.routes import inputs
 from tests.routes.git_host import follow_shop
 from tests.shop import succeeded
+from tests.snapshots import build_once
 
 ADDRESSES = {"R": "repos/acme/shop", "O": "orgs/acme", "E": "enterprises/corp", "S": "spaces/{}"}
 
@@ -33,6 +34,11 @@ class World:
 
 @pytest.fixture
 def world(shop):
+    shop.cast, arguments = build_once(_populate, shop)
+    return World(shop.cast, arguments, inputs.bodies(shop, arguments), inputs.queries(arguments))
+
+
+def _populate(shop):
     cast = shop.cast
     owner, bystander = Actor(cast.owner), person("bystander")
     for level, role in ((cast.corp, "auditor"), (cast.acme, "member"), (cast.shop, "read")):
@@ -103,7 +109,7 @@ def world(shop):
         "data/import/<id>": import_into(None),
         "receipts/<id>": Event.objects.get(action="user.erase").pk,
     }
-    return World(cast, arguments, inputs.bodies(shop, arguments), inputs.queries(arguments))
+    return cast, arguments
 
 
 def request_for(world, method, route, user):

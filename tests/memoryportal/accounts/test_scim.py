@@ -6,8 +6,6 @@ from io import BytesIO
 import pytest
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from django.test import Client
-from scim2_client.engines.wsgi import WSGISCIMClient
-from scim2_tester import Status, check_server
 
 from audit.models import Event
 from policies import roles, user_data
@@ -89,6 +87,10 @@ def test_scim2_tester_passes(idp, settings):
         reply = handler.get_response(WSGIRequest({"wsgi.input": BytesIO(), **environ}))
         start_response(f"{reply.status_code} {reply.reason_phrase}", list(reply.items()))
         return [reply.content]
+
+    # These take seconds to import, which every worker would spend as it collects the tests.
+    from scim2_client.engines.wsgi import WSGISCIMClient
+    from scim2_tester import Status, check_server
 
     client = WSGISCIMClient(app, f"{settings.PUBLIC_URL}/scim/v2", BEARER)
     results = check_server(client, seed=1)

@@ -10,9 +10,8 @@ from django_q.models import OrmQ
 
 from memoryportal.hosts import tasks
 from memoryportal.hosts.models import Host
-from policies.actions import members
-from policies.actors import SYSTEM
-from tests.cast import Cast, api, join
+from policies.models import User
+from tests.cast import Cast, api
 from tests.memoryportal.hosts import descriptions, stand_ins
 from tests.repos import Repo
 from tests.shop import VERSION_FACT, succeeded
@@ -49,12 +48,13 @@ class Site:
         self.owner = api(self.cast.owner)
 
     def try_connect(self, **fields):
-        """The stand-in has no TLS, so an operator steps in for a moment."""
-        join(self.cast.acme, self.cast.operator, "owner")
+        """The stand-in has no TLS, so the owner is an operator for a moment."""
+        owner = User.objects.filter(pk=self.cast.owner.pk)
+        owner.update(is_superuser=True)
         body = {"kind": self.host.kind, "url": self.host.url, "owner": "acme"}
         body |= {} if "token" in fields else self.host.credentials
-        response = api(self.cast.operator).put(HOST, body | fields)
-        members.remove_member(actor=SYSTEM, level=self.cast.acme, user=self.cast.operator)
+        response = self.owner.put(HOST, body | fields)
+        owner.update(is_superuser=False)
         Host.objects.update(is_requested=False)
         return response
 

@@ -96,6 +96,7 @@ def test_outsiders_and_agents_govern_nothing(cast, names, operations):
             assert call(agent, method, url) == expected, (method, route)
 
 
+@pytest.mark.slow
 def test_no_odd_name_in_a_path_finds_anything(almighty, names, operations):
     for method, route, _ in operations:
         for name in re.findall(r"{(\w+)}", route)[-1:]:
@@ -104,6 +105,7 @@ def test_no_odd_name_in_a_path_finds_anything(almighty, names, operations):
                 assert call(almighty, method, url, '{"role": "admin"}') in (400, 404), route
 
 
+@pytest.mark.slow
 def test_no_odd_query_fails(almighty, names, operations, settings):
     for method, route, operation in operations:
         for parameter in operation.get("parameters", ()):
@@ -113,6 +115,7 @@ def test_no_odd_query_fails(almighty, names, operations, settings):
     assert call(almighty, "get", "/api/v1/orgs?" + "a=1&" * 20) == 400
 
 
+@pytest.mark.slow
 def test_no_odd_body_fails(almighty, names, document, operations):
     for method, route, operation in operations:
         if "requestBody" not in operation:

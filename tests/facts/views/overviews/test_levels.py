@@ -65,6 +65,7 @@ def test_an_auditor_who_also_reads_gets_only_a_readers_text(stocked):
     assert "about keyfile" not in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["executive", "auditor", "admin", "reader", "member"])
 def test_every_link_opens_for_its_viewer(stocked, role):
     client = signed_in(getattr(stocked, role))

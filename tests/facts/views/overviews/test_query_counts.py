@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -50,11 +51,14 @@ def measure(visits):
     return counts
 
 
-def test_pages_make_as_many_queries_at_1000_rows_as_at_10(cast):
+@pytest.mark.parametrize(
+    "roles", [["executive"], pytest.param(["reader", "auditor"], marks=pytest.mark.slow)]
+)
+def test_pages_make_as_many_queries_at_1000_rows_as_at_10(cast, roles):
     set_policy(cast.owner, cast.acme, excluded_paths=["*.pem"])
     levels.update_level(actor=Actor(cast.owner), level=cast.acme, base_role="read")
     executive = signed_in(cast.executive)
-    clients = (executive, signed_in(cast.reader), signed_in(cast.auditor))
+    clients = [signed_in(getattr(cast, role)) for role in roles]
     visits = [(executive, ENTERPRISE), *((client, url) for client in clients for url in PAGES)]
     grow(cast, range(10))
     few = measure(visits)
