@@ -43,8 +43,6 @@ class _Decision:
             check()
 
 
-# The full names of the functions that are marked with `@action`.
-ACTIONS: set[str] = set()
 _running: ContextVar[_Decision | None] = ContextVar("decision", default=None)
 
 
@@ -68,7 +66,6 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
         finally:
             _running.reset(token)
 
-    ACTIONS.add(f"{function.__module__}.{function.__name__}")
     return run
 
 
