@@ -32,7 +32,8 @@ class Repo:
     def git(self, *args):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
         done = subprocess.run(
-            ["git", *args],
+            # Otherwise each commit starts another git, which finds nothing to tidy.
+            ["git", "-c", "maintenance.auto=false", *args],
             cwd=self.path,
             env=inherited | ISOLATED,
             capture_output=True,
