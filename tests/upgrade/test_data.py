@@ -95,7 +95,7 @@ def read(portal, admin, address):
 
 def without_repeated_words(reply):
     """Version 2 repeats the words of an attested citation under `text`."""
-    if "attested" in reply and reply.get("text") == reply["attested"]:
+    if "attested" in reply and reply.get("text") == f"attested: {reply['attested']}":
         del reply["text"]
     return reply
 
