@@ -128,6 +128,9 @@ def _add_identities(portal):
 
 def _add_git_host(admin):
     succeeded(admin.post("/orgs", json={"slug": "beta", "name": "Beta"}))
+    # Someone in two organizations gets preferences only if both allow it, and one is billed.
+    succeeded(admin.patch("/orgs/beta/policy", json={"memory": "enabled"}))
+    succeeded(admin.patch("/user/policy", json={"billing_entity": "acme"}))
     with GitLab() as host:
         host.add("acme/site")
         connection = {"kind": host.kind, "url": host.url, "owner": "acme", **host.credentials}
