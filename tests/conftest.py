@@ -32,7 +32,7 @@ SLOW_FIXTURES = {
     "ssh_git",
 }
 MARKERS = (
-    "slow: needs a browser, an agent, a server or an install, or sweeps over every page or role",
+    "slow: needs a browser, an agent, a server or an install, or sweeps over pages, roles or seeds",
     "unfetched: the `shop` fixture leaves the first fetch of its mirror to the test",
 )
 

@@ -68,7 +68,10 @@ def assert_guardian_agrees():
         }
 
 
-@pytest.mark.parametrize("seed", range(6))
+MORE_SEEDS = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6)]
+
+
+@pytest.mark.parametrize("seed", [0, *MORE_SEEDS])
 def test_grants_follow_any_sequence_of_changes(cast, seed):
     pick, done = random.Random(seed).choice, Counter()
     teams.create_team(actor=SYSTEM, organization=cast.rival, name="eng", claim="eng")

@@ -106,7 +106,11 @@ class Site:
         return pull
 
 
-@pytest.fixture(params=[stand_ins.GitHub, stand_ins.GitLab], ids=["github", "gitlab"])
+# The quick tests try each case on one host. Those about GitLab alone are quick too.
+@pytest.fixture(
+    params=[stand_ins.GitHub, pytest.param(stand_ins.GitLab, marks=pytest.mark.slow)],
+    ids=["github", "gitlab"],
+)
 def site(request, cast, shop_template, tmp_path):
     with request.param(tmp_path) as host:
         git = shop_template.copy_to(tmp_path / "acme" / "shop.git")
