@@ -34,7 +34,9 @@ def predecessors(repository: Repository, ids: list[int]) -> dict[int, list[int]]
     """For each fact that replaced others, the ids of all before it that are still served."""
     following: dict[int, int] = {}
     latest = ids
-    while found := {id: later for id, later in _replaced_by(latest) if id not in following}:
+    while latest:
+        older = Memory.objects.filter(successor__in=latest).values_list("pk", "successor")
+        found = {id: later for id, later in older if id not in following}
         following |= found
         latest = list(found)
     if not following:
@@ -45,10 +47,6 @@ def predecessors(repository: Repository, ids: list[int]) -> dict[int, list[int]]
         while (later := following.get(later, 0)) and id not in chains[later]:
             chains[later].append(id)
     return chains
-
-
-def _replaced_by(ids: list[int]) -> QuerySet[Memory, tuple[int, int]]:
-    return Memory.objects.filter(successor__in=ids).values_list("pk", "successor")
 
 
 def left_without_successor(doomed: QuerySet[Memory]) -> QuerySet[Memory]:

@@ -30,9 +30,8 @@ def refresh_states(repository: Repository, *, in_request: bool = False) -> int:
     Noting where code has moved needs the audit lock, so a request leaves that to the worker.
     """
     code = code_at(repository)
-    key, count, last = state_key(code.commit, code.excluded_paths), 0, 0
-    stale = repository.facts.exclude(state_key=key).order_by("pk")
-    while batch := list(stale.filter(pk__gt=last)[:CHECKED_AT_ONCE]):
+    key, count = state_key(code.commit, code.excluded_paths), 0
+    for batch in repository.facts.exclude(state_key=key).in_batches(CHECKED_AT_ONCE):
         checked = check_facts(code, batch)
         _save_states(key, checked)
         moved = [one for one in checked if _new_paths(one)]
@@ -40,7 +39,7 @@ def refresh_states(repository: Repository, *, in_request: bool = False) -> int:
             async_task(f"{__name__}.note_moves", repository.pk, [one.memory.pk for one in moved])
         elif moved:
             _save_moves(repository, moved)
-        count, last = count + len(batch), batch[-1].pk
+        count += len(batch)
     return count
 
 

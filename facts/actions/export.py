@@ -118,8 +118,7 @@ def _stored_until_now(memories: MemoryQuerySet) -> MemoryQuerySet:
 
 
 def _ids_and_count(memories: MemoryQuerySet) -> dict[str, Any]:
-    ids = memories.order_by("pk").values_list("pk", flat=True)[: steps.IDS_IN_AN_EVENT]
-    return {"ids": list(ids), "count": memories.count()}
+    return steps.ids_and_count(list(memories.order_by("pk").values_list("pk", flat=True)))
 
 
 def _file(name: str, lines: Iterator[str], format: str = "jsonl") -> Export:

@@ -114,7 +114,6 @@ def start_learning(*, actor: Actor, repository: Repository) -> None:
         raise Invalid(code.why_unavailable, code="mirror_unavailable")
     total = len(history_of(code).ids)
     with audited():
-        store.require_fact_writer(actor, repository)
         if (latest := latest_run(repository)) and latest.is_under_way:
             return
         LearningRun.objects.filter(repository=repository).delete()

@@ -12,6 +12,7 @@ from facts.models import Status, Vote
 from facts.states import STATES
 from policies.api.base import MAX_ID
 from policies.api.parsing import Input
+from policies.api.strict import StrictInput
 
 
 def text(length: int, **options: Any) -> serializers.CharField:
@@ -163,16 +164,24 @@ class PreferencesQuery(Input):
     status = serializers.ChoiceField(Status.values, required=False)
 
 
-class Strict(Input):
-    refuses_unknown_fields = True
-
-
-class EditInput(Strict):
+class WordingChanges(StrictInput):
     subject = serializers.CharField(max_length=limits.SUBJECT_LENGTH, required=False)
     fact = serializers.CharField(max_length=limits.FACT_LENGTH, required=False)
     reason = serializers.CharField(
         max_length=limits.REASON_LENGTH, allow_blank=True, required=False
     )
+
+
+class PreferenceEdit(WordingChanges):
+    revision = serializers.IntegerField(
+        min_value=1, required=False, help_text="Refuse the edit unless it is still at this one."
+    )
+    inferred = serializers.BooleanField(
+        required=False, help_text="By default, true when an agent changes the text."
+    )
+
+
+class EditInput(WordingChanges):
     applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, required=False)
     revision = serializers.IntegerField(
         min_value=1, required=False, help_text="The revision that was read. An edit needs it."
@@ -187,7 +196,7 @@ class EditInput(Strict):
         return attrs
 
 
-class ChoiceInput(Strict):
+class ChoiceInput(StrictInput):
     ids = memory_ids(min_length=1)
 
 
@@ -205,7 +214,7 @@ class RejectInput(DeleteInput):
     note = text(500, help_text="Shown to an agent that stores the fact again.")
 
 
-class NeighbourInput(Strict):
+class NeighbourInput(StrictInput):
     same_as = memory_id(required=False, help_text="It says what this neighbour says.")
     replaces = memory_id(required=False, help_text="It corrects this neighbour.")
 
@@ -216,19 +225,19 @@ class NeighbourInput(Strict):
         return attrs
 
 
-class WithdrawInput(Strict):
+class WithdrawInput(StrictInput):
     session = text(100)
     token = memory_id(required=False, help_text="A token's id.")
     user = text(150)
     revive = serializers.BooleanField(default=True, help_text="Undo its replacements too.")
 
 
-class BilledDeletionQuery(Strict):
+class BilledDeletionQuery(StrictInput):
     user = serializers.CharField(max_length=150, required=False)
     all = serializers.ChoiceField(["true"], required=False)
 
 
-class RepositoryChanges(Strict):
+class RepositoryChanges(StrictInput):
     name = serializers.CharField(max_length=100, required=False)
     clone_url = serializers.CharField(
         max_length=500, allow_blank=True, allow_null=True, required=False
@@ -244,5 +253,5 @@ class RepositoryInput(RepositoryChanges):
     name = serializers.CharField(max_length=100)
 
 
-class WebhookSecretInput(Strict):
+class WebhookSecretInput(StrictInput):
     secret = serializers.CharField(min_length=16, max_length=200, required=False)

@@ -1,11 +1,10 @@
 """A user's own preferences, and their deletion by the owners of the billing entity."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from facts import access, limits
+from facts import access
 from facts.actions import preferences
 from facts.api import inputs, operations, replies
 from facts.api.agents import stored_response
@@ -14,20 +13,6 @@ from facts.presenting import DetailedMemorySerializer, detailed_json
 from policies.access import get_user
 from policies.api.base import Endpoint, PageQuery
 from policies.vocabulary import Right
-
-
-class PreferenceEdit(inputs.Strict):
-    subject = serializers.CharField(max_length=limits.SUBJECT_LENGTH, required=False)
-    fact = serializers.CharField(max_length=limits.FACT_LENGTH, required=False)
-    reason = serializers.CharField(
-        max_length=limits.REASON_LENGTH, allow_blank=True, required=False
-    )
-    revision = serializers.IntegerField(
-        min_value=1, required=False, help_text="Refuse the edit unless it is still at this one."
-    )
-    inferred = serializers.BooleanField(
-        required=False, help_text="By default, true when an agent changes the text."
-    )
 
 
 class Preferences(Endpoint):
@@ -55,11 +40,11 @@ class Preference(Endpoint):
         """One of your preferences."""
         return Response(detailed_json(access.pick(access.own_preferences(self.actor), id)))
 
-    @extend_schema(request=PreferenceEdit, responses=DetailedMemorySerializer)
+    @extend_schema(request=inputs.PreferenceEdit, responses=DetailedMemorySerializer)
     def patch(self, request: Request, id: int) -> Response:
         """Edit one of your preferences. The earlier wording is not kept."""
         old = access.pick(access.own_preferences(self.actor), id)
-        asked = PreferenceEdit.read(request.data)
+        asked = inputs.PreferenceEdit.read(request.data)
         wording = (asked.get(name, getattr(old, name)) for name in ("subject", "fact", "reason"))
         edited = preferences.edit_preference(
             actor=self.actor,

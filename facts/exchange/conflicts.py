@@ -31,15 +31,14 @@ class Existing(NamedTuple):
 @dataclass
 class ConflictFinder:
     parent: Parent
-    # What a dry run would have stored and replaced so far. Both stay empty in a real import.
+    # What a dry run would have stored so far. It stays empty in a real import.
     planned: dict[int, Existing] = field(default_factory=dict)
-    replaced: set[int] = field(default_factory=set)
     _index: Index | None = None
     _document: Document | None = None
 
     def with_same_text(self, peers: MemoryQuerySet, draft: Draft) -> Existing | None:
         """A memory with the draft's text, preferring one that has not been replaced."""
-        same = self._read(peers.filter(text_key=draft.key))
+        same = _read(peers.filter(text_key=draft.key))
         return min(same, key=lambda peer: peer.status == Status.REPLACED, default=None)
 
     def conflicting(self, peers: MemoryQuerySet, draft: Draft) -> list[Existing]:
@@ -50,41 +49,33 @@ class ConflictFinder:
         self._document = Document(0, draft.fact, vector, draft.fact, statement)
         ids = [id for id in index.near(draft.fact, statement, 10 * NEIGHBOURS) if type(id) is int]
         if isinstance(self.parent, Repository):
-            found = {peer.id: peer for peer in self._read(peers.filter(pk__in=ids))}
+            found = {peer.id: peer for peer in _read(peers.filter(pk__in=ids))}
             near = [peer for id in ids if (peer := found.get(id) or self.planned.get(id))]
-            return [one for one in near if one.status == Status.ACTIVE or _is_held_as_similar(one)]
+            return [
+                one for one in near if one.status == Status.ACTIVE or one.holds == [Hold.SIMILAR]
+            ]
         return self._close_preferences(peers, draft.subject.casefold(), ids)
 
     def size(self) -> int:
         return memory_count(self.parent) + len(self.planned)
 
-    def plan(
-        self, number: int, draft: Draft, holds: list[str], replaces: Existing | None = None
-    ) -> None:
+    def plan(self, number: int, draft: Draft, holds: list[str]) -> None:
         """For a dry run: continue as if the draft last passed to `conflicting` had been stored."""
         assert self._document is not None
         status = Status.PENDING if holds else Status.ACTIVE
         self.planned[-number] = Existing(-number, draft.key, draft.subject, status, holds)
         index = self._index or search_index(self.parent).index
         self._index = index.updated([replace(self._document, id=-number)], ())
-        if replaces and not holds:
-            self.replaced.add(replaces.id)
 
     def _close_preferences(
         self, peers: MemoryQuerySet, subject: str, near: list[int]
     ) -> list[Existing]:
-        known = [*self._read(peers.order_by("pk")), *map(self._as_planned, self.planned.values())]
+        known = [*_read(peers.order_by("pk")), *self.planned.values()]
         active = {peer.id: peer for peer in reversed(known) if peer.status == Status.ACTIVE}
         same_subject = [id for id, peer in active.items() if peer.subject.casefold() == subject]
         closest = [id for id in near if id in same_subject] + same_subject + near
         return [active[id] for id in dict.fromkeys(closest) if id in active]
 
-    def _read(self, memories: MemoryQuerySet) -> list[Existing]:
-        return [self._as_planned(Existing(*row)) for row in memories.values_list(*FIELDS)]
 
-    def _as_planned(self, peer: Existing) -> Existing:
-        return peer._replace(status=Status.REPLACED) if peer.id in self.replaced else peer
-
-
-def _is_held_as_similar(peer: Existing) -> bool:
-    return peer.holds == [Hold.SIMILAR]
+def _read(memories: MemoryQuerySet) -> list[Existing]:
+    return [Existing(*row) for row in memories.values_list(*FIELDS)]

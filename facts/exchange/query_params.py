@@ -6,16 +6,14 @@ from django.http import QueryDict
 from rest_framework import serializers
 
 from policies.access import get_user
-from policies.api.parsing import Input
+from policies.api.strict import StrictInput
 from policies.errors import Invalid
 from policies.models import User
 
 MAX_CHOSEN = 10_000
 
 
-class Query(Input):
-    refuses_unknown_fields = True
-
+class Query(StrictInput):
     @classmethod
     def of(cls, query: QueryDict) -> dict[str, Any]:
         # As a plain dict, so that an empty value is an error and not a field left out.

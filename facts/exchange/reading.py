@@ -112,8 +112,9 @@ def _first_fault(line: Line) -> str:
 
 
 def _numbered(data: bytes) -> Iterator[Line]:
+    data = data.removeprefix(BOM_UTF8)
     number, end = 1, 0
-    for found in _CONTENT.finditer(data, len(BOM_UTF8) * data.startswith(BOM_UTF8)):
+    for found in _CONTENT.finditer(data):
         gap = data[end : found.start()]
         number += gap.count(b"\n") + gap.count(b"\r") - gap.count(b"\r\n")
         end = found.end()

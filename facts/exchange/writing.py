@@ -1,12 +1,10 @@
-"""Memories as the lines of an export, read in batches by id so that no cursor stays open."""
+"""Memories as the lines of an export."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from urllib.parse import urlsplit
-
-from django.db.models import QuerySet
 
 from facts.citations import Citation, Evidence, Location, State
 from facts.delivery.checking import Checker, Finding, StoredEvidence
@@ -15,6 +13,7 @@ from facts.exchange.digests import anchor_of
 from facts.exchange.reading import NO_CITATION, NO_REASON, VERSION
 from facts.mirrors.reading import RepositoryCode
 from facts.models import Memory
+from facts.models.memory import MemoryQuerySet
 from facts.types import Json
 from policies.errors import Unavailable
 from policies.links import absolute
@@ -35,23 +34,20 @@ def _as_text(value: object) -> str:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
-def in_batches(memories: QuerySet[Memory]) -> Iterator[list[Memory]]:
-    rows, last = memories.select_related("author", "owner", "organization").order_by("pk"), 0
-    while batch := list(rows.filter(pk__gt=last)[:READ_AT_ONCE]):
-        yield batch
-        last = batch[-1].pk
+def _batches(memories: MemoryQuerySet) -> Iterator[list[Memory]]:
+    return memories.select_related("author", "owner", "organization").in_batches(READ_AT_ONCE)
 
 
-def preference_lines(preferences: QuerySet[Memory]) -> Iterator[Json]:
-    for batch in in_batches(preferences):
+def preference_lines(preferences: MemoryQuerySet) -> Iterator[Json]:
+    for batch in _batches(preferences):
         for memory in batch:
             yield _line(memory, {"type": "user"}, []) | {"inferred": memory.inferred}
 
 
-def fact_lines(code: RepositoryCode, facts: QuerySet[Memory]) -> Iterator[Json]:
+def fact_lines(code: RepositoryCode, facts: MemoryQuerySet) -> Iterator[Json]:
     """Export lines for facts, with the best evidence set at its place on the default branch."""
     scope = {"type": "repository", "repository": _identity(code.repository)}
-    for batch in in_batches(facts):
+    for batch in _batches(facts):
         evidence_sets = stored_evidence([fact.pk for fact in batch])
         findings = _findings(code, [evidence_sets[fact.pk] for fact in batch])
         for fact, finding in zip(batch, findings, strict=True):

@@ -57,7 +57,9 @@ class AssertionForm(forms.Form):
     def citations(self) -> list[str]:
         """What was filled in, each as the JSON of a citation."""
         given: dict[str, Any] = self.cleaned_data
-        found: list[dict[str, Any]] = [{"attested": given["attested"]}] * bool(given["attested"])
+        found: list[dict[str, Any]] = []
+        if given["attested"]:
+            found.append({"attested": given["attested"]})
         if given["where"] or given["text"]:
             where = {"path": given["where"] or "**", "text": given["text"] or None}
             found.append(where | {"exists": bool(given["exists"])})

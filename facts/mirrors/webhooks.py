@@ -1,10 +1,10 @@
 """Push webhooks. A correctly signed one queues a fetch; the content of its body is not used."""
 
+import hmac
 from collections.abc import Mapping
 
 from django.urls import reverse
 
-from facts.mirrors.signatures import is_signed
 from facts.mirrors.syncing import sync_in_background
 from facts.models import Mirror
 from policies import keys
@@ -29,3 +29,27 @@ def receive_push(org: str, name: str, headers: Mapping[str, str], body: bytes) -
             code="invalid_signature",
         )
     sync_in_background(mirror)
+
+
+def is_signed(headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+    """GitHub, Gitea and Forgejo sign the body. GitLab sends the secret itself."""
+    if not secret:
+        return False
+    digest = hmac.new(_bytes(secret), body, "sha256").hexdigest()
+    expected = {
+        "x-hub-signature-256": f"sha256={digest}",
+        # Bitbucket's header. GitHub sends SHA-1 in it, which is not accepted.
+        "x-hub-signature": f"sha256={digest}",
+        "x-gitea-signature": digest,
+        "x-forgejo-signature": digest,
+        "x-gitlab-token": secret,
+    }
+    return any(
+        hmac.compare_digest(_bytes(value.strip()), _bytes(expected[name.lower()]))
+        for name, value in headers.items()
+        if name.lower() in expected
+    )
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

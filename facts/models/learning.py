@@ -3,16 +3,12 @@
 from django.db import models
 from django.utils import timezone
 
-from facts.models.imports import TIMEOUTS
+from facts.models.imports import TIMEOUTS, Import
 from policies.models import Repository
 
 
 class LearningRun(models.Model):
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        STOPPED = "stopped"
+    State = Import.State
 
     repository = models.OneToOneField(Repository, models.CASCADE, related_name="+")
     state = models.CharField(max_length=8, choices=State.choices, default=State.QUEUED)

@@ -3,7 +3,7 @@
 import math
 import re
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -17,7 +17,7 @@ from policies.links import absolute
 from policies.models import Organization, Repository, Token, User
 from policies.resolve import review
 from policies.retention import days_kept, overdue
-from policies.vocabulary import Kind, Review
+from policies.vocabulary import Review
 
 SEARCHED = ("subject", "fact", "reason", "paths")
 SEARCH_WORDS = 12
@@ -77,6 +77,13 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
                 anywhere.add(("paths__icontains", citation[1]))
             found = found.filter(Q(*sorted(anywhere), _connector=Q.OR))
         return found
+
+    def in_batches(self, size: int) -> Iterator[list["Memory"]]:
+        """Yields the rows by id, with one query for each batch, so that no cursor stays open."""
+        last = 0
+        while batch := list(self.filter(pk__gt=last).order_by("pk")[:size]):
+            yield batch
+            last = batch[-1].pk
 
     def with_levels(self) -> Self:
         return self.select_related(
@@ -196,10 +203,6 @@ class Memory(models.Model):
         parent = self.repository or self.owner
         assert parent is not None
         return parent
-
-    @property
-    def policy_kind(self) -> Kind:
-        return Kind.FACTS if self.kind == MemoryKind.FACT else Kind.PREFERENCES
 
     @property
     def path_list(self) -> list[str]:

@@ -1,15 +1,20 @@
-"""Counts each repository's facts by status and evidence state, in one uncached query."""
+"""The overviews' counts: facts by status and evidence state, and members who opted out."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from facts.models import Status
 from facts.reporting.repositories import CHECKING, AccessibleRepositories
+from policies import roles
+from policies.models import Enterprise, Organization, User
+from policies.models.accounts import OPTED_OUT
+from policies.vocabulary import Mode
 
 EXPIRING_DAYS = 7
+MAX_NAMED_USERS = 5
 
 
 @dataclass(slots=True)
@@ -26,7 +31,7 @@ class FactCounts:
 
 
 def count_facts(accessible: AccessibleRepositories) -> dict[int, FactCounts]:
-    """The fact counts of each repository, by repository id."""
+    """The fact counts of each repository, by repository id, from one uncached query."""
     tallies = {place.id: FactCounts() for place in accessible.places}
     keys = {place.id: place.state_key for place in accessible.places}
     groups = (
@@ -63,3 +68,30 @@ def sum_counts(tallies: Iterable[FactCounts]) -> FactCounts:
         whole.pending += tally.pending
         whole.expiring += tally.expiring
     return whole
+
+
+@dataclass(frozen=True)
+class OptOutCounts:
+    total: int
+    opted_out: int
+    read_only: int
+    # The first few users who opted out or chose read-only.
+    abstainers: list[User]
+
+    @property
+    def unnamed(self) -> int:
+        return self.opted_out + self.read_only - len(self.abstainers)
+
+
+def count_opt_outs(tenant: Enterprise | Organization) -> OptOutCounts:
+    """Count the tenant's active users with a seat. A user in several organizations counts once."""
+    organizations = [tenant] if isinstance(tenant, Organization) else tenant.organizations.all()
+    people = roles.members_of(organizations).filter(is_active=True)
+    read_only = Q(memory=Mode.READ_ONLY) & ~OPTED_OUT
+    counts = people.aggregate(
+        total=Count("pk"),
+        opted_out=Count("pk", filter=OPTED_OUT),
+        read_only=Count("pk", filter=read_only),
+    )
+    abstainers = list(people.filter(OPTED_OUT | read_only)[:MAX_NAMED_USERS])
+    return OptOutCounts(**counts, abstainers=abstainers)

@@ -166,6 +166,11 @@ def _stamped() -> MemoryQuerySet:
     return stamped
 
 
+def within(level: Level | None) -> Q:
+    """Matches the repositories of a level, or without one, all repositories."""
+    return Q(**{LEVEL_LOOKUPS.get(level.level, "pk"): level.pk}) if level else Q()
+
+
 def in_repositories(places: Iterable[RepositoryInfo]) -> Q:
     return Q(repository__in=inline_ids(place.id for place in places))
 
@@ -180,10 +185,9 @@ def _load_repositories(
     actor: Actor, level: Level | None, right_to_all: Right
 ) -> list[RepositoryInfo]:
     actor.require_person()
-    within = {LEVEL_LOOKUPS.get(level.level, "pk"): level.pk} if level else {}
 
     def having(right: Right) -> Any:
-        return access.repositories(actor, right).filter(**within).order_by()
+        return access.repositories(actor, right).filter(within(level)).order_by()
 
     rows = {row[0]: row for row in having(Right.READ_FACTS).values_list(*COLUMNS)}
     readable = set(rows)

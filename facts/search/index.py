@@ -67,6 +67,9 @@ class SearchIndex:
     version: int = -1
     index: Index = field(default_factory=Index)
     entries: Mapping[int, Entry] = field(default_factory=dict)
+    # The results of `excluded` and `path_filter`, by the patterns that they were given.
+    _exclusions: dict[tuple[str, ...], frozenset[int]] = field(default_factory=dict)
+    _path_filters: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)
 
     def updated(
         self, version: int, added: Sequence[tuple[Entry, Document]], removed: Collection[int]
@@ -206,14 +209,6 @@ class SearchIndex:
             VOTES * weights / (np.abs(weights) + 3.0),
             np.array(tokens, np.int64),
         )
-
-    @cached_property
-    def _exclusions(self) -> dict[tuple[str, ...], frozenset[int]]:
-        return {}
-
-    @cached_property
-    def _path_filters(self) -> dict[tuple[str, ...], dict[str, str]]:
-        return {}
 
     @cached_property
     def _by_path(self) -> dict[str, list[int]]:

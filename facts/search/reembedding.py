@@ -85,14 +85,14 @@ def backlog() -> MemoryQuerySet:
 
 def embed_backlog(seconds: float) -> int:
     """Returns how many were embedded. It stops after `seconds`, and the next run goes on."""
-    deadline, count, last = time.monotonic() + seconds, 0, 0
-    waiting = backlog().select_related("repository", "owner").order_by("pk")
-    while semantics.model_folder() and time.monotonic() < deadline:
-        batch = list(waiting.filter(pk__gt=last)[:EMBEDDED_AT_ONCE])
-        if not batch or not semantics.embedder():
+    if not semantics.model_folder():
+        return 0
+    deadline, count = time.monotonic() + seconds, 0
+    for batch in backlog().select_related("repository", "owner").in_batches(EMBEDDED_AT_ONCE):
+        if time.monotonic() >= deadline or not semantics.embedder():
             break
         _embed(batch)
-        count, last = count + len(batch), batch[-1].pk
+        count += len(batch)
     return count
 
 

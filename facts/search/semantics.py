@@ -71,6 +71,22 @@ def ranking() -> str:
     return "hybrid" if embedder() else "keyword"
 
 
+def why_keyword_only() -> str:
+    """Returns a sentence for the pages, or an empty string if the model is in use."""
+    if embedder():
+        return ""
+    if not is_wanted():
+        cause = "MEMORYPORTAL_EMBEDDING_MODEL is off."
+    elif model_folder():
+        cause = "the model could not be loaded. The server's log has the cause."
+    else:
+        cause = (
+            "the model has not been downloaded yet. Where the server cannot reach it, the operator "
+            "can set MEMORYPORTAL_EMBEDDING_MODEL to a folder that holds one."
+        )
+    return f"Ranking is by keyword only, because {cause}"
+
+
 def query_vector(query: str) -> Vector | None:
     model = embedder()
     return model.read(query[:EMBEDDED_QUERY_LENGTH]) if model else None

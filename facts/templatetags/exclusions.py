@@ -10,6 +10,7 @@ from django import template
 from facts.mirrors import syncing
 from facts.mirrors.reading import RepositoryCode
 from facts.models import Mirror
+from facts.reporting.repositories import within
 from policies import access
 from policies.actors import Actor
 from policies.errors import Unavailable
@@ -19,11 +20,6 @@ from policies.models import Level
 SEARCHED_REPOSITORIES = 10
 SHOWN_PATTERNS = 50
 EXAMPLES = 3
-LOOKUPS = {
-    "enterprise": "organization__enterprise",
-    "organization": "organization",
-    "repository": "pk",
-}
 
 register = template.Library()
 
@@ -43,9 +39,7 @@ def pattern_matches(
     if not patterns:
         return {}
     readable = access.repositories(Actor.of(context["request"]))
-    mirrors = Mirror.objects.filter(
-        repository__in=readable.filter(**{LOOKUPS[level.level]: level.pk})
-    )
+    mirrors = Mirror.objects.filter(repository__in=readable.filter(within(level)))
     mirrors = mirrors.exclude(head="").select_related("repository__organization__enterprise")
     # The newest are last, and are the ones that someone is checking.
     shown = patterns[-SHOWN_PATTERNS:]

@@ -5,14 +5,13 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 from django.http.response import HttpResponseBase
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from facts.actions import export
 from facts.exchange.query_params import FactsExportQuery, NoQuery, UserQuery
+from facts.templatetags.memories import plural
 from policies.forms.rendering import choice_label
 from policies.views.base import ConfirmPage, LevelPage, Question, RecentSignIn
-from policies.views.urls import level_paths
 from policies.vocabulary import Right
 
 FORMATS = [
@@ -27,8 +26,11 @@ FORMATS = [
 class ExportPage(RecentSignIn, ConfirmPage):
     """Shows the count, and answers the confirmation with the file."""
 
+    def ask(self, title: str, text: str, back: str, count: int, noun: str) -> Question:
+        return Question(title, text, "Download", back, count, plural(count, noun), danger=False)
 
-class BilledPreferencesExport(ExportPage, LevelPage):
+
+class BilledExport(ExportPage, LevelPage):
     right = Right.GOVERN_PREFERENCES
 
     def prepare(self) -> None:
@@ -40,16 +42,12 @@ class BilledPreferencesExport(ExportPage, LevelPage):
     def question(self) -> Question:
         count = export.billed_preferences(self.actor, self.tenant, self.user).count()
         whose = f"Those of {self.user}" if self.user else "Everyone's"
-        return Question(
-            title="Export preferences",
-            text=f"{whose} that are billed to {self.level}, as JSONL. The export shows in the "
-            "audit log, and in the own log of each person in it.",
-            button="Download",
-            cancel_url=self.level.page_url("preferences"),
-            count=count,
-            noun=f"preference{pluralize(count)}",
-            danger=False,
+        text = (
+            f"{whose} that are billed to {self.level}, as JSONL. The export shows in the audit "
+            "log, and in the own log of each person in it."
         )
+        back = self.level.page_url("preferences")
+        return self.ask("Export preferences", text, back, count, "preference")
 
     def perform(self) -> HttpResponseBase:
         return export.export_billed_preferences(
@@ -57,21 +55,15 @@ class BilledPreferencesExport(ExportPage, LevelPage):
         ).as_response()
 
 
-class OwnPreferencesExport(ExportPage):
+class OwnExport(ExportPage):
     def prepare(self) -> None:
         NoQuery.of(self.request.GET)
 
     def question(self) -> Question:
         count = export.own_preferences(self.actor).count()
-        return Question(
-            title="Export your preferences",
-            text="As JSONL, whichever organization they are billed to.",
-            button="Download",
-            cancel_url=reverse("settings-preferences"),
-            count=count,
-            noun=f"preference{pluralize(count)}",
-            danger=False,
-        )
+        text = "As JSONL, whichever organization they are billed to."
+        back = reverse("settings-preferences")
+        return self.ask("Export your preferences", text, back, count, "preference")
 
     def perform(self) -> HttpResponseBase:
         return export.export_own_preferences(actor=self.actor).as_response()
@@ -114,27 +106,14 @@ class FactsExport(ExportPage, LevelPage):
     def question(self) -> Question:
         count, active = self.count("jsonl"), self.count("markdown")
         markdown = f" Markdown takes only the active ones: {active:,}." if active < count else ""
-        return Question(
-            title="Export facts",
-            text=f"Facts under content exclusion are left out.{markdown} The export shows in the "
-            "audit log.",
-            button="Download",
-            cancel_url=self.level.page_url("facts"),
-            count=count,
-            noun=f"fact{pluralize(count)}",
-            danger=False,
+        text = (
+            f"Facts under content exclusion are left out.{markdown} The export shows in the "
+            "audit log."
         )
+        return self.ask("Export facts", text, self.level.page_url("facts"), count, "fact")
 
     def perform(self) -> HttpResponseBase:
         chosen: dict[str, Any] = {"format": self.form.cleaned_data["format"], "ids": self.ids}
         return export.export_facts(
             actor=self.actor, repository=self.repository, **chosen
         ).as_response()
-
-
-urlpatterns = [
-    *level_paths("/preferences/export", BilledPreferencesExport, "enterprise-preferences-export"),
-    *level_paths("/preferences/export", BilledPreferencesExport, "organization-preferences-export"),
-    *level_paths("/preferences/export", OwnPreferencesExport, "settings-preferences-export"),
-    *level_paths("/facts/export", FactsExport, "repository-facts-export"),
-]

@@ -3,8 +3,12 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
+from audit.logs import events_in
+from audit.models import LogEntry
+from audit.sentences import sentence
 from facts.actions import curate, votes
 from facts.drafts import Draft
 from facts.evidence import check_facts, stored_evidence
@@ -14,14 +18,16 @@ from facts.models import Vote
 from facts.views.base import state_of
 from facts.views.excerpts import open_excerpt_reader
 from facts.views.fact_list import RefPage
-from facts.views.history import history_of
 from facts.views.withheld import done_with_facts
 from policies.access import require
 from policies.errors import Conflict, Invalid, Refusal
-from policies.views.base import refusals_on
 from policies.vocabulary import Right
 
 SHOWN = 50
+SHOWN_EVENTS = 30
+# The log has no index by fact, so only this many of the repository's latest events are searched.
+MAX_EVENTS_SEARCHED = 2_000
+BULK_ACTIONS = ("fact.approve", "fact.pin", "fact.unpin")
 EDITABLE_FIELDS = ("subject", "fact", "reason", "applies_to")
 
 
@@ -60,10 +66,32 @@ class FactPage(CitedCodePage):
         actions = ("approve", "reject", "pin", "unpin", "mark", "unmark", "delete")
         return super().get_context_data(
             urls={action: self.action_url(action, pk=fact.pk) for action in actions},
-            history=history_of(self.repository, fact) if self.curates else None,
+            history=self._history() if self.curates else None,
             **self._record(),
             **context,
         )
+
+    def _history(self) -> dict[str, object]:
+        """Returns the fact's audit events, newest first, and whether older ones may be missing."""
+        id, log = self.fact.pk, self.repository.log
+        entries = LogEntry.objects.filter(log=log).order_by("-event_id")
+        cutoff = entries.values_list("event_id", flat=True)[MAX_EVENTS_SEARCHED:].first() or 0
+        about = Q(data__id=id) | Q(data__replaced_by=id) | Q(data__same_as=id)
+        recent = events_in(log).filter(position__gt=cutoff)  # type: ignore[misc]
+        candidates = (
+            recent.filter(about | Q(action__in=BULK_ACTIONS), action__startswith="fact.")
+            .exclude(action="fact.unreject")
+            .defer("logs")
+        )
+        events = [
+            event
+            for event in candidates.order_by("-pk")
+            if event.action not in BULK_ACTIONS or id in event.data["ids"]
+        ][:SHOWN_EVENTS]
+        return {
+            "events": [(event, sentence(event)) for event in events],
+            "is_partial": all(event.action != "fact.create" for event in events),
+        }
 
     def _record(self) -> dict[str, object]:
         fact, facts = self.fact, self.facts
@@ -105,18 +133,19 @@ class EditFact(CitedCodePage):
         return super().get_context_data(**{"form": EditForm(initial=stored), **context})
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        fact, form = self.fact, EditForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                try:
-                    self._save(**form.cleaned_data)
-                except Conflict as refusal:
-                    if refusal.code != "edit_conflict":
-                        raise
-                    return self._conflict()
-                url = fact.get_absolute_url()
-                return done_with_facts(self, [fact.pk], self._confirm_if_asked(), url)
-        return self.show(form=form)
+        return self.submit(EditForm(request.POST), self._save)
+
+    def _save(self, revision: int, **wording: Any) -> HttpResponse:
+        id, draft = self.fact.pk, Draft.of(**wording)
+        try:
+            curate.edit_fact(
+                actor=self.actor, repository=self.repository, id=id, draft=draft, revision=revision
+            )
+        except Conflict as refusal:
+            if refusal.code != "edit_conflict":
+                raise
+            return self._conflict()
+        return done_with_facts(self, [id], self._confirm_if_asked(), self.fact.get_absolute_url())
 
     def _confirm_if_asked(self) -> str:
         """Returns what to tell the user. The edit stands even if confirming is refused."""
@@ -127,15 +156,6 @@ class EditFact(CitedCodePage):
         except Refusal as refusal:
             return f"The fact is saved, but not confirmed. {refusal.detail}"
         return "The fact is saved and confirmed."
-
-    def _save(self, revision: int, **wording: Any) -> None:
-        curate.edit_fact(
-            actor=self.actor,
-            repository=self.repository,
-            id=self.fact.pk,
-            draft=Draft.of(**wording),
-            revision=revision,
-        )
 
     def _conflict(self) -> HttpResponse:
         """Show the conflicting edit beside the user's. Submitting again overwrites it."""

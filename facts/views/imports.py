@@ -15,7 +15,6 @@ from policies.models import Repository
 from policies.templatetags.portal import badge
 from policies.views.base import LevelPage, Page, refusals_on
 from policies.views.tables import Column, Empty, Table, TablePage
-from policies.views.urls import level_paths
 from policies.vocabulary import Right
 
 RECENT = 5
@@ -135,10 +134,3 @@ class Report(TablePage, ImportsPage):
 
 class FactsReport(Report, FactsImportsPage):
     pass
-
-
-urlpatterns = [
-    *level_paths("/facts/import", FactsUpload, "repository-facts-import"),
-    *level_paths("/facts/import/<int:id>", FactsReport, "repository-import-report"),
-    *level_paths("/data/import/<int:id>", Report, "settings-import-report"),
-]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
-from django.urls import path, reverse, reverse_lazy
+from django.urls import reverse, reverse_lazy
 
 from facts.actions import erase, export
 from facts.views.imports import Upload
@@ -57,13 +57,3 @@ class Receipt(Page):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         receipt = erase.receipt_of(actor=self.actor, event=self.kwargs["id"])
         return super().get_context_data(erasure=receipt, **context)
-
-
-urlpatterns = [
-    path("settings/data", MyData.as_view(), name="settings-data"),
-    # The upload form posts here, because only paths that end in /import accept large bodies.
-    path("settings/data/import", MyData.as_view(), name="settings-data-import"),
-    path("settings/data/export", Export.as_view(), name="settings-data-export"),
-    path("settings/data/erase", Erase.as_view(), name="settings-data-erase"),
-    path("settings/data/receipts/<int:id>", Receipt.as_view(), name="settings-data-receipt"),
-]

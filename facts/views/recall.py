@@ -44,11 +44,5 @@ class TryRecall(FactsPage):
 def _why_ranked(task: str) -> str:
     if not task:
         return "With no task, facts rank by the paths, then by confirmations, votes and age."
-    if semantics.ranking() == "hybrid":
-        return "Ranking is hybrid: by meaning and by keywords, and by the paths."
-    if semantics.is_wanted():
-        return (
-            "Ranking is by keyword only, because the embedding model has not arrived or cannot be "
-            "loaded. The server's log says which."
-        )
-    return "Ranking is by keyword only, because MEMORYPORTAL_EMBEDDING_MODEL is off."
+    hybrid = "Ranking is hybrid: by meaning and by keywords, and by the paths."
+    return semantics.why_keyword_only() or hybrid

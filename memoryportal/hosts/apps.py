@@ -1,12 +1,7 @@
-from functools import partial
 from typing import Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_delete
-
-
-def _counted(one: str, many: str, rows: Any) -> list[tuple[int, str, str]]:
-    return [(rows.count(), one, many)]
 
 
 class HostsConfig(AppConfig):
@@ -31,11 +26,12 @@ class HostsConfig(AppConfig):
 
         sentences.register(SENTENCES)
         user_data.register_kept(link_lines)
-        for model, one, many in (
-            (Host, "git host connection", "git host connections"),
-            (HostLink, "person's host link", "people's host links"),
-        ):
-            cascade.register(model, partial(_counted, one, many))
+        cascade.register(
+            Host, lambda rows: [(rows.count(), "git host connection", "git host connections")]
+        )
+        cascade.register(
+            HostLink, lambda rows: [(rows.count(), "person's host link", "people's host links")]
+        )
         syncing.credential_sources.append(mirror_credentials)
         host_roles.prepare_link = people.prepare_link
         membership_ended.connect(people.end_former_members_links)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from audit.chain import checkpoint
 from audit.models import Event
 from facts.actions import curate
-from facts.reporting.opt_outs import count_opt_outs
+from facts.reporting.counts import count_opt_outs
 from policies.actions import accounts, members, teams
 from policies.actions.audit_log import read_log
 from policies.actors import SYSTEM, Actor

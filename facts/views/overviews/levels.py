@@ -5,10 +5,9 @@ from typing import Any
 
 from facts import states
 from facts.models import Mirror, Status
-from facts.reporting import opt_outs
-from facts.reporting.counts import EXPIRING_DAYS
-from facts.reporting.ranking_status import current_ranking
+from facts.reporting.counts import EXPIRING_DAYS, count_opt_outs
 from facts.reporting.repositories import CHECKING, AccessibleRepositories
+from facts.search import semantics
 from facts.views.overviews import memory_status
 from facts.views.overviews.links import Links
 from facts.views.overviews.panels import LISTED, Panels, may_read_all
@@ -37,7 +36,7 @@ class Overview(LevelPage):
         return super().get_context_data(
             panels=panels,
             periods=PERIODS.values(),
-            ranking=current_ranking(),
+            why_keyword_only=semantics.why_keyword_only(),
             is_delegated=resolve.deciding_policy(chain).memory == Mode.DELEGATE,
             switched_off=self._switched_off(),
             retention_days=resolve.retention_days(chain),
@@ -61,7 +60,7 @@ class TenantOverview(Overview):
             self.rights & {Right.HOLD_SEAT, Right.WRITE_FACTS}
         )
         return {
-            "seats": opt_outs.count_opt_outs(tenant) if Right.READ_POLICY in self.rights else None,
+            "seats": count_opt_outs(tenant) if Right.READ_POLICY in self.rights else None,
             "memory_status": works_here
             and memory_status.in_organization(self.actor, self.organization),
         }

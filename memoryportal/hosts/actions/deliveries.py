@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from django_q.tasks import async_task
 
 from facts.mirrors import syncing
-from facts.mirrors.signatures import is_signed
+from facts.mirrors.webhooks import is_signed
 from facts.models import Mirror
 from memoryportal.hosts import queueing
 from memoryportal.hosts.adapters import ADAPTERS

@@ -162,7 +162,7 @@ def test_a_member_sees_their_own_standing(stocked):
 
 def test_it_says_why_ranking_is_by_keyword(cast, settings, tmp_path):
     client = signed_in(cast.member)
-    assert "switched the model off" in words(client.get(ORG))
+    assert "MEMORYPORTAL_EMBEDDING_MODEL is off" in words(client.get(ORG))
     settings.EMBEDDING_MODEL, settings.DATA_FOLDER = "some/model", tmp_path
     assert "not been downloaded" in words(client.get(ORG))
 

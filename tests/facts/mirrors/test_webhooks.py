@@ -2,7 +2,7 @@ import hmac
 
 import pytest
 
-from facts.mirrors.signatures import is_signed
+from facts.mirrors.webhooks import is_signed
 
 BODY = b'{"ref": "refs/heads/main"}'
 DIGEST = hmac.new(b"agreed", BODY, "sha256").hexdigest()
