@@ -46,7 +46,8 @@ def run(repositories: int, people: int, each: int, kind: str) -> None:
 
     from audit.chain import audited
     from audit.models import Event
-    from facts.actions.store import DISTINCT, store_fact
+    from facts.actions.saving import DISTINCT
+    from facts.actions.store import store_fact
     from facts.drafts import Draft
     from memoryportal.hosts.actions import connecting, syncing
     from memoryportal.hosts.models import HostLink
@@ -77,7 +78,7 @@ def run(repositories: int, people: int, each: int, kind: str) -> None:
 
     def store() -> None:
         draft = Draft.of("rule", f"Rule {time.time_ns()}.", citations=["Makefile:1"])
-        store_fact(actor=owner, repository=notes, draft=draft, relation=DISTINCT)
+        store_fact(actor=owner, repository=notes, draft=draft, settlement=DISTINCT)
 
     def sync() -> None:
         syncing.sync_now(actor=owner, organization=acme)

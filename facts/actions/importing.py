@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from facts import access, limits
-from facts.actions import store
+from facts.actions import saving, store
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence
 from facts.exchange import reading
@@ -154,40 +154,40 @@ class Importer:
             return Result(line.number, Outcome.skipped, "duplicate", "It is here already.", same.id)
         holds = [hold for hold in same.holds if hold != Hold.IMPORTED]
         if not self.options.dry_run:
-            holds = self._store(line, store.UNSTATED).memory.holds
+            holds = self._store(line, saving.UNSETTLED).memory.holds
         if holds:
             return _held(line.number, holds, same.id)
         detail = "It was here without evidence, and now has it."
         return Result(line.number, Outcome.reinforced, None, detail, same.id)
 
     def _import_new(self, line: _ValidLine, peers: MemoryQuerySet) -> Result:
-        rivals, relation = self._conflicts.conflicting(peers, line.draft), store.UNSTATED
+        rivals, settlement = self._conflicts.conflicting(peers, line.draft), saving.UNSETTLED
         if line.entry.status == Status.ACTIVE:
             rivals = [rival for rival in rivals if rival.key not in self._active_at_export]
-            relation = store.Relation(distinct=not rivals)
+            settlement = saving.Settlement(distinct=not rivals)
         if self.options.dry_run:
             holds, id = self._predict_holds(line, bool(rivals)), None
             self._conflicts.plan(line.number, line.draft, holds)
         else:
-            memory = self._store(line, relation).memory
+            memory = self._store(line, settlement).memory
             holds, id = memory.holds, memory.pk
         if holds:
             return _held(line.number, holds, id)
         detail = f"It is close to {rivals[0]}. Both are kept." if rivals else ""
         return Result(line.number, Outcome.created, None, detail, id)
 
-    def _store(self, line: _ValidLine, relation: store.Relation) -> store.Stored:
+    def _store(self, line: _ValidLine, settlement: saving.Settlement) -> saving.Stored:
         actor, draft = self.actor, line.draft
         if self.repository:
             holds = _import_holds(line)
-            return store.save_fact(actor, self.repository, draft, line.captured, relation, holds)
+            return store.save_fact(actor, self.repository, draft, line.captured, settlement, holds)
         return store.store_preference(
-            actor=actor, draft=draft, inferred=line.entry.inferred, relation=relation
+            actor=actor, draft=draft, inferred=line.entry.inferred, settlement=settlement
         )
 
     def _predict_holds(self, line: _ValidLine, has_rivals: bool) -> list[str]:
         """The holds that `_store` would give a new memory."""
-        store.refuse_if_full(self.repository or self.actor.user, self._conflicts.size())
+        saving.refuse_if_full(self.repository or self.actor.user, self._conflicts.size())
         if self.repository is None:
             return Hold.in_order(store.preference_holds(line.draft))
         holds = [*_import_holds(line), *store.fact_holds(self.repository, line.draft)]

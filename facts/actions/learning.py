@@ -11,7 +11,7 @@ from django_q.tasks import async_task
 
 from audit.chain import audited
 from facts import access, limits
-from facts.actions import store
+from facts.actions import saving, store
 from facts.batches import line_keys
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, capture_evidence, screened
@@ -65,8 +65,8 @@ def propose(
         return {"outcome": "proposed", "id": None}
     actor = replace(actor, session=batch)
     # Sentences about history are alike by design, and the places tell them apart.
-    relation = store.Relation(replaces=smaller[0].pk) if is_correction else store.DISTINCT
-    saved = store.save_fact(actor, repository, draft, captured, relation, [Hold.LEARNED])
+    settlement = saving.Settlement(replaces=smaller[0].pk) if is_correction else saving.DISTINCT
+    saved = store.save_fact(actor, repository, draft, captured, settlement, [Hold.LEARNED])
     return {"outcome": "proposed", "id": saved.memory.pk}
 
 
@@ -84,8 +84,8 @@ def store_in_batch(
     draft: Draft,
     ref: str,
     upload: Upload | None,
-    relation: store.Relation,
-) -> store.Stored:
+    settlement: saving.Settlement,
+) -> saving.Stored:
     """Queue a fact that an agent made of a note. Its wording differs from run to run."""
     store.require_fact_writer(actor, repository)
     store.require_citations(draft)
@@ -98,7 +98,7 @@ def store_in_batch(
         detail = "An admin rejected what was learned from these lines. Do not store it again."
         raise Conflict(detail, code="fact_rejected")
     actor = replace(actor, session=batch)
-    return store.save_fact(actor, repository, draft, captured, relation, [Hold.LEARNED])
+    return store.save_fact(actor, repository, draft, captured, settlement, [Hold.LEARNED])
 
 
 def _keys_of(captured: CapturedEvidence) -> set[str]:

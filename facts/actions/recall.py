@@ -112,7 +112,9 @@ class Candidates:
         ids, scores = self.ranked.ids[start:end].tolist(), self.ranked.scores[start:end].tolist()
         facts = access.served_facts(repository, ids)
         successors = replacements.successors(repository, facts.values())
-        predecessors = replacements.predecessors(repository, list(facts))
+        predecessors = {}
+        if self.index.has_replaced:
+            predecessors = replacements.predecessors(repository, list(facts))
         relatives = (id for chain in (*successors.values(), *predecessors.values()) for id in chain)
         evidence_sets = stored_evidence([*facts, *relatives])
 

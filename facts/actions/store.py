@@ -1,22 +1,19 @@
 """Storing facts and preferences: create, reinforce, replace, or hold for review."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-
-from django.utils import timezone
 
 from audit.chain import audited
 from facts import access, limits, usage
-from facts.actions import steps
+from facts.actions import saving, steps
+from facts.actions.saving import NEIGHBOURS, UNSETTLED, Settlement, Stored
 from facts.cited_lines import is_mismatch
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, capture_evidence, place_json, refuse_excluded
-from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Status, Vote
+from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Status
 from facts.models.memory import MemoryQuerySet
 from facts.search import semantics
-from facts.search.index import SearchIndex
-from facts.search.versions import Parent, memory_count, save_and_reindex, search_index
+from facts.search.versions import memory_count, search_index
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor
@@ -25,38 +22,6 @@ from policies.effective_policy import EffectivePolicy
 from policies.errors import Conflict, Invalid
 from policies.models import Repository
 from policies.vocabulary import Kind, Review, Right
-
-NEIGHBOURS = 5
-
-
-@dataclass(frozen=True)
-class Relation:
-    """How the caller says that the text relates to a stored memory. At most one is given."""
-
-    same_as: int | None = None
-    replaces: int | None = None
-    distinct: bool = False
-
-    def __post_init__(self) -> None:
-        if (self.same_as is not None) + (self.replaces is not None) + self.distinct > 1:
-            raise Invalid("Give only one of same_as, replaces and distinct.", field="same_as")
-
-    def __bool__(self) -> bool:
-        return self.same_as is not None or self.replaces is not None or self.distinct
-
-
-UNSTATED = Relation()
-DISTINCT = Relation(distinct=True)
-
-
-@dataclass(frozen=True)
-class Stored:
-    outcome: str
-    memory: Memory
-    # What it is close to. A fact waits until its relation to them is stated; a preference does not.
-    similar: Sequence[Memory] = ()
-    captured: CapturedEvidence | None = None
-
 
 # Facts
 
@@ -68,13 +33,13 @@ def store_fact(
     draft: Draft,
     ref: str = "",
     upload: Upload | None = None,
-    relation: Relation = UNSTATED,
+    settlement: Settlement = UNSETTLED,
 ) -> Stored:
     require_fact_writer(actor, repository)
     require_citations(draft)
     embedding = semantics.pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
     captured = capture_evidence(repository, draft.places, ref, upload)
-    return save_fact(actor, repository, draft, captured, relation, embedding=embedding)
+    return save_fact(actor, repository, draft, captured, settlement, embedding=embedding)
 
 
 @action
@@ -83,19 +48,19 @@ def save_fact(
     repository: Repository,
     draft: Draft,
     captured: CapturedEvidence | None,
-    relation: Relation = UNSTATED,
+    settlement: Settlement = UNSETTLED,
     holds: Sequence[str] = (),
     embedding: Future[semantics.Vectors | None] | None = None,
 ) -> Stored:
     """The second half of `store_fact`, for callers that have captured the evidence."""
     new = _new_fact(actor, repository, draft, captured)
     # The index is refreshed while the model may still be running.
-    index = None if relation else search_index(repository)
+    index = None if settlement else search_index(repository)
     if embedding:
         vectors = embedding.result()
     else:
         vectors = semantics.vectors_for(draft.subject, draft.fact, new.path_list)
-    comparison = _Comparison.of(new, vectors, index)
+    comparison = saving.Comparison.of(new, vectors, index)
 
     with audited():
         require_fact_writer(actor, repository)
@@ -104,16 +69,16 @@ def save_fact(
         new.holds = [*holds, *fact_holds(repository, draft)]
 
         copies = access.unexcluded_facts(repository, repository.facts.filter(text_key=draft.key))
-        same = _current(copies)
-        if relation.same_as is not None:
-            target = _named_fact(repository, relation.same_as)
-            if same and _is_held_only_as_similar(same):
-                _delete_repeat(actor, same, target)
-            return _reinforce_fact(actor, target, new, captured, relation)
-        old = None if relation.replaces is None else _named_fact(repository, relation.replaces)
+        same = saving.current_copy(copies)
+        if settlement.same_as is not None:
+            target = _named_fact(repository, settlement.same_as)
+            if same and saving.is_held_only_as_similar(same):
+                saving.delete_repeat(actor, same, target)
+            return _reinforce_fact(actor, target, new, captured, settlement)
+        old = None if settlement.replaces is None else _named_fact(repository, settlement.replaces)
         if same:
-            return _reinforce_fact(actor, same, new, captured, relation, old)
-        refuse_if_full(repository, memory_count(repository))
+            return _reinforce_fact(actor, same, new, captured, settlement, old)
+        saving.refuse_if_full(repository, memory_count(repository))
         near = _facts_in_order(repository, comparison.current_ids())
         return _create_fact(actor, new, vectors, captured, near, old)
 
@@ -160,7 +125,7 @@ def fact_holds(repository: Repository, draft: Draft) -> list[str]:
 def _new_fact(
     actor: Actor, repository: Repository, draft: Draft, captured: CapturedEvidence | None
 ) -> Memory:
-    fact = _new_memory(actor, draft, MemoryKind.FACT)
+    fact = saving.new_memory(actor, draft, MemoryKind.FACT)
     fact.repository, fact.organization = repository, repository.organization
     fact.always = draft.always
     places = captured.places if captured else draft.places
@@ -191,7 +156,7 @@ def _create_fact(
         new.similar_ids = list(dict.fromkeys([*new.similar_ids, *waiting]))
     if new.similar_ids:
         new.holds.append(Hold.SIMILAR)
-    outcome = _insert(actor, new, vectors, captured, old)
+    outcome = saving.insert(actor, new, vectors, captured, old)
     usage.count_today(new.parent.pk, Metric.STORED, 1, new.surface, new.agent)
     return Stored(outcome, new, similar, captured)
 
@@ -201,7 +166,7 @@ def _reinforce_fact(
     fact: Memory,
     new: Memory,
     captured: CapturedEvidence | None,
-    relation: Relation,
+    settlement: Settlement,
     old: Memory | None = None,
 ) -> Stored:
     """Count `new`, which is not saved, as a confirmation of the stored `fact`."""
@@ -216,7 +181,7 @@ def _reinforce_fact(
         # New evidence that is a person's word has just put the fact on hold.
         if Hold.ATTESTED in fact.holds:
             holds.add(Hold.ATTESTED)
-    if old or relation.distinct:
+    if old or settlement.distinct:
         holds.discard(Hold.SIMILAR)
     if fact.holds and Hold.POLICY in new.holds:
         holds.add(Hold.POLICY)
@@ -225,15 +190,15 @@ def _reinforce_fact(
         _refuse_to_hold_protected(fact)
         holds.add(Hold.PROPOSAL)
     if not new.holds:
-        _update_scope(fact, new, relation)
-    outcome = _confirm(actor, fact, holds)
+        _update_scope(fact, new, settlement)
+    outcome = saving.confirm(actor, fact, holds)
     similar = _shown_to_agents(_facts_in_order(fact.repository, fact.similar_ids))
     return Stored(outcome, fact, similar, captured)
 
 
-def _update_scope(fact: Memory, new: Memory, relation: Relation) -> None:
+def _update_scope(fact: Memory, new: Memory, settlement: Settlement) -> None:
     """Take over where and when `new` says that the fact applies."""
-    if relation and _is_held_only_as_similar(fact):
+    if settlement and saving.is_held_only_as_similar(fact):
         # Narrowing the scope is one way to tell it from its neighbours.
         fact.applies_to = new.applies_to or fact.applies_to
     elif fact.applies_to and not fact.is_protected:
@@ -253,7 +218,7 @@ def _refuse_to_hold_protected(fact: Memory) -> None:
 
 
 def _named_fact(repository: Repository, id: int) -> Memory:
-    return _named(access.unexcluded_facts(repository, Memory.objects.filter(pk=id)))
+    return saving.named(access.unexcluded_facts(repository, Memory.objects.filter(pk=id)))
 
 
 def _facts_in_order(repository: Repository, ids: list[int]) -> list[Memory]:
@@ -269,7 +234,7 @@ def _shown_to_agents(near: Sequence[Memory]) -> list[Memory]:
     An agent is never shown a fact that waits for an admin.
     """
     active = [fact for fact in near if fact.status == Status.ACTIVE]
-    return (active or list(filter(_is_held_only_as_similar, near)))[:NEIGHBOURS]
+    return (active or list(filter(saving.is_held_only_as_similar, near)))[:NEIGHBOURS]
 
 
 # Preferences
@@ -282,36 +247,41 @@ def store_preference(
     draft: Draft,
     repository: Repository | None = None,
     inferred: bool | None = None,
-    relation: Relation = UNSTATED,
+    settlement: Settlement = UNSETTLED,
 ) -> Stored:
     """`repository` is where the user is working, whose organization has a say."""
     EffectivePolicy.of(actor, repository).require(Kind.PREFERENCES, write=True)
-    new = _new_memory(actor, draft, MemoryKind.PREFERENCE)
+    new = saving.new_memory(actor, draft, MemoryKind.PREFERENCE)
     new.owner, new.holds = actor.user, preference_holds(draft)
     new.inferred = actor.is_agent and not draft.quotes if inferred is None else inferred
     # A preference follows its user to other repositories, so a place in it is only a remark.
     new.quotes += map(str, draft.places)
     vectors = semantics.vectors_for(draft.subject, draft.fact, ())
-    comparison = _Comparison.of(new, vectors, None if relation else search_index(actor.user))
+    index = None if settlement else search_index(actor.user)
+    comparison = saving.Comparison.of(new, vectors, index)
 
     with audited():
         effective = EffectivePolicy.of(actor, repository)
         new.organization = effective.billing_entity
         own = access.billed_preferences(effective)
 
-        same = _current(own.filter(text_key=draft.key))
-        if relation.same_as is not None:
-            target = _named(own.filter(pk=relation.same_as))
+        same = saving.current_copy(own.filter(text_key=draft.key))
+        if settlement.same_as is not None:
+            target = saving.named(own.filter(pk=settlement.same_as))
             if same and target.pk in same.similar_ids:
-                _delete_repeat(actor, same, target)
-            return _reinforce_preference(actor, target, new, own, relation)
-        old = None if relation.replaces is None else _named(own.filter(pk=relation.replaces))
+                saving.delete_repeat(actor, same, target)
+            return _reinforce_preference(actor, target, new, own, settlement)
+        old = (
+            None
+            if settlement.replaces is None
+            else saving.named(own.filter(pk=settlement.replaces))
+        )
         if same:
-            return _reinforce_preference(actor, same, new, own, relation, old)
-        refuse_if_full(actor.user, memory_count(actor.user))
-        similar = [] if relation else _similar_preferences(own, draft, comparison.current_ids())
+            return _reinforce_preference(actor, same, new, own, settlement, old)
+        saving.refuse_if_full(actor.user, memory_count(actor.user))
+        similar = [] if settlement else _similar_preferences(own, draft, comparison.current_ids())
         new.similar_ids = [preference.pk for preference in similar]
-        return Stored(_insert(actor, new, vectors, None, old), new, similar)
+        return Stored(saving.insert(actor, new, vectors, None, old), new, similar)
 
 
 def preference_holds(draft: Draft) -> list[str]:
@@ -324,16 +294,16 @@ def _reinforce_preference(
     preference: Memory,
     new: Memory,
     own: MemoryQuerySet,
-    relation: Relation,
+    settlement: Settlement,
     old: Memory | None = None,
 ) -> Stored:
     """Count `new`, which is not saved, as a confirmation of the stored `preference`."""
     if old and old != preference:
         preference.proposed_for, preference.similar_ids = old, []
-    if relation.distinct:
+    if settlement.distinct:
         preference.similar_ids = []
     preference.inferred &= new.inferred
-    outcome = _confirm(actor, preference, preference.holds)
+    outcome = saving.confirm(actor, preference, preference.holds)
     return Stored(outcome, preference, _active_in_order(own, preference.similar_ids))
 
 
@@ -348,115 +318,3 @@ def _similar_preferences(own: MemoryQuerySet, draft: Draft, near_ids: list[int])
 def _active_in_order(own: MemoryQuerySet, ids: list[int]) -> list[Memory]:
     active = own.filter(pk__in=ids, status=Status.ACTIVE)
     return sorted(active, key=lambda preference: ids.index(preference.pk))[:NEIGHBOURS]
-
-
-# Both kinds
-
-
-def refuse_if_full(parent: Parent, count: int) -> None:
-    """Refuse one more memory for a repository or user that has `count` of them."""
-    if isinstance(parent, Repository):
-        capacity, kind = limits.FACTS_PER_REPOSITORY, Kind.FACTS
-    else:
-        capacity, kind = limits.PREFERENCES_PER_USER, Kind.PREFERENCES
-    if count >= capacity:
-        detail = f"{parent} is at the limit of {capacity:,} {kind}. Delete some first."
-        raise Conflict(detail, code="limit_reached")
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    """The ids of the memories that are close to a new one. It is made before the lock is taken."""
-
-    new: Memory
-    vectors: semantics.Vectors | None
-    # None if the caller has stated a relation, so that nothing needs comparing.
-    index: SearchIndex | None
-    ids: list[int]
-
-    @classmethod
-    def of(
-        cls, new: Memory, vectors: semantics.Vectors | None, index: SearchIndex | None
-    ) -> "_Comparison":
-        statement = vectors.rows()[1] if vectors else None
-        ids = index.near(new.fact, statement, 4 * NEIGHBOURS) if index else []
-        return cls(new, vectors, index, ids)
-
-    def current_ids(self) -> list[int]:
-        """Returns the ids, found anew if another agent has stored something in the meantime."""
-        index = self.index and search_index(self.new.parent, self.index)
-        return self.ids if index is self.index else self.of(self.new, self.vectors, index).ids
-
-
-def _new_memory(actor: Actor, draft: Draft, kind: MemoryKind) -> Memory:
-    return Memory(
-        kind=kind,
-        subject=draft.subject,
-        fact=draft.fact,
-        reason=draft.reason,
-        text_key=draft.key,
-        applies_to=list(draft.applies_to),
-        quotes=list(map(str, draft.quotes)),
-        author=actor.user,
-        token=actor.token,
-        surface=actor.surface or "",
-        agent=actor.agent,
-        session=actor.session,
-    )
-
-
-def _insert(
-    actor: Actor,
-    new: Memory,
-    vectors: semantics.Vectors | None,
-    captured: CapturedEvidence | None,
-    old: Memory | None,
-) -> str:
-    """Save a new memory, and return the outcome. If it is held, it replaces `old` on approval."""
-    new.holds = Hold.in_order(new.holds)
-    if new.holds:
-        new.status, new.proposed_for = Status.PENDING, old
-    save_and_reindex(new)
-    steps.attach_evidence(actor, new, vectors, captured)
-    steps.log_memory(actor, "create", new, status=new.status, surface=new.surface)
-    if old and not new.holds:
-        steps.replace(actor, old, new)
-    return "pending" if new.holds else "created"
-
-
-def _confirm(actor: Actor, memory: Memory, holds: Collection[str]) -> str:
-    """Upvote, renew and save a stored memory with these holds, and return the outcome."""
-    was_pending = memory.status == Status.PENDING
-    memory.last_used_at = timezone.now()
-    steps.cast_vote(actor, memory, Vote.Direction.UP)
-    steps.set_holds(actor, memory, holds)
-    save_and_reindex(memory)
-    if memory.holds:
-        return "pending"
-    return "created" if was_pending else "reinforced"
-
-
-def _delete_repeat(actor: Actor, repeat: Memory, target: Memory) -> None:
-    if repeat != target and not repeat.is_protected:
-        steps.log_memory(actor, "delete", repeat, same_as=target.pk)
-        steps.delete_memories(Memory.objects.filter(pk=repeat.pk))
-
-
-def _current(copies: Iterable[Memory]) -> Memory | None:
-    """Returns the oldest of the memories with one text that has not been replaced."""
-    current = (memory for memory in copies if memory.status != Status.REPLACED)
-    return min(current, key=lambda memory: memory.pk, default=None)
-
-
-def _named(found: Iterable[Memory]) -> Memory:
-    """Returns the memory that `same_as` or `replaces` names, if the caller may name it."""
-    memory = next(iter(found), None)
-    if memory is None or (memory.status == Status.PENDING and not _is_held_only_as_similar(memory)):
-        raise access.no_such_memory()
-    if memory.status == Status.REPLACED:
-        raise steps.was_replaced(memory)
-    return memory
-
-
-def _is_held_only_as_similar(memory: Memory) -> bool:
-    return bool(memory.holds == [Hold.SIMILAR])

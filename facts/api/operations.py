@@ -8,7 +8,7 @@ from typing import Any
 from django.urls import reverse
 
 from facts import access, cited_lines, screening
-from facts.actions import doubts, learning, recall, review, store, votes
+from facts.actions import doubts, learning, recall, review, saving, store, votes
 from facts.api import inputs
 from facts.delivery.packing import Batch, Candidate
 from facts.drafts import Draft
@@ -90,7 +90,7 @@ def store_fact(actor: Actor, repo: str, data: object) -> Json:
     repository = get_repository(actor, repo, Right.WRITE_FACTS)
     asked = inputs.FactInput.read(data)
     draft = _draft(asked)
-    save: Callable[..., store.Stored] = store.store_fact
+    save: Callable[..., saving.Stored] = store.store_fact
     if asked["batch"]:
         save = partial(learning.store_in_batch, batch=asked["batch"], limit=asked["batch_limit"])
     stored = save(
@@ -99,7 +99,7 @@ def store_fact(actor: Actor, repo: str, data: object) -> Json:
         draft=draft,
         ref=asked["ref"],
         upload=_upload(asked),
-        relation=_relation(asked),
+        settlement=_settlement(asked),
     )
     memory = _as_captured(stored.memory, stored.captured)
     similar = _checked(stored.similar, "" if "evidence" in asked else asked["ref"])
@@ -114,7 +114,7 @@ def store_preference(actor: Actor, data: object) -> Json:
         draft=draft,
         repository=get_repository(actor, repo, Right.READ_FACTS) if repo else None,
         inferred=asked.get("inferred"),
-        relation=_relation(asked),
+        settlement=_settlement(asked),
     )
     similar = [memory_json(memory) for memory in stored.similar]
     reply = _stored_json(stored, memory_json(stored.memory), similar, draft)
@@ -186,8 +186,8 @@ def _upload(asked: Values) -> Upload | None:
     return Upload(asked["evidence"], asked["commit"]) if "evidence" in asked else None
 
 
-def _relation(asked: Values) -> store.Relation:
-    return store.Relation(asked.get("same_as"), asked.get("replaces"), asked["distinct"])
+def _settlement(asked: Values) -> saving.Settlement:
+    return saving.Settlement(asked.get("same_as"), asked.get("replaces"), asked["distinct"])
 
 
 def _as_captured(fact: Memory, captured: CapturedEvidence | None) -> Json:
@@ -209,7 +209,7 @@ def _checked(facts: Iterable[Memory], ref: str) -> list[Json]:
     return [one.json for one in check_facts(code_at(facts[0].repository, ref), facts)]
 
 
-def _stored_json(stored: store.Stored, memory: Json, similar: list[Json], draft: Draft) -> Json:
+def _stored_json(stored: saving.Stored, memory: Json, similar: list[Json], draft: Draft) -> Json:
     detail = " ".join(filter(None, _explanation(stored, draft)))
     if set(stored.memory.holds) - {Hold.SIMILAR}:
         memory = memory | _own_words(stored.memory, draft)
@@ -223,7 +223,7 @@ def _own_words(held: Memory, draft: Draft) -> Json:
     return words | {"applies_to": list(draft.applies_to)} if held.repository_id else words
 
 
-def _explanation(stored: store.Stored, draft: Draft) -> Iterable[str]:
+def _explanation(stored: saving.Stored, draft: Draft) -> Iterable[str]:
     memory, ids = stored.memory, ", ".join(str(other.pk) for other in stored.similar)
     verb = {"created": "Stored", "reinforced": "Confirmed", "pending": "Holding"}[stored.outcome]
     yield f"{verb} {memory}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from facts.actions.store import NEIGHBOURS
+from facts.actions.saving import NEIGHBOURS
 from facts.drafts import Draft
 from facts.models import Hold, Status
 from facts.models.memory import MemoryQuerySet

@@ -139,6 +139,10 @@ class SearchIndex:
         served = (one for one in self.entries.values() if one.is_served and not one.is_replaced)
         return sum(one.id not in hidden for one in served)
 
+    @cached_property
+    def has_replaced(self) -> bool:
+        return any(one.is_replaced for one in self.entries.values())
+
     def path_filter(self, patterns: tuple[str, ...]) -> dict[str, str]:
         """The files that served facts concern, under this content exclusion."""
         if patterns not in self._path_filters:

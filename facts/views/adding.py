@@ -9,7 +9,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from facts import access
-from facts.actions import curate, store
+from facts.actions import curate, saving, store
 from facts.citations import Citation, Location, State, parse_citations
 from facts.citations.source import SourceFile, is_binary
 from facts.drafts import Draft, refusing_bad_citations
@@ -74,29 +74,29 @@ class AddFact(FactsPage):
                 draft = Draft.of(**form.cleaned_data, citations=list(map(_as_value, cited)))
                 if not cited:
                     raise Invalid("Add evidence: pick lines of a file, or say who vouches for it.")
-                relation = self._relation()
-                if relation or not (near := self._near(draft)):
-                    return self._save(draft, relation or store.DISTINCT)
+                settlement = self._settlement()
+                if settlement or not (near := self._near(draft)):
+                    return self._save(draft, settlement or saving.DISTINCT)
         return self._show(form, assertions, cited, near=near)
 
-    def _relation(self) -> store.Relation:
+    def _settlement(self) -> saving.Settlement:
         if self.cited_anew:
-            return store.Relation(same_as=self.cited_anew.pk)
+            return saving.Settlement(same_as=self.cited_anew.pk)
         how, _, id = self.request.POST.get("relation", "").partition(":")
         named = {how: whole_number(id) or 0} if how in ("same_as", "replaces") else {}
-        return store.Relation(named.get("same_as"), named.get("replaces"), how == "distinct")
+        return saving.Settlement(named.get("same_as"), named.get("replaces"), how == "distinct")
 
     def _near(self, draft: Draft) -> list[Memory]:
         vector = semantics.query_vector(draft.fact)
-        ids = search_index(self.repository).near(draft.fact, vector, store.NEIGHBOURS)
+        ids = search_index(self.repository).near(draft.fact, vector, saving.NEIGHBOURS)
         active = self.facts.filter(pk__in=ids, status=Status.ACTIVE)
         shown = active.exclude(pk__in=access.excluded_ids(self.repository))
         return sorted(shown, key=lambda fact: ids.index(fact.pk))
 
-    def _save(self, draft: Draft, relation: store.Relation) -> HttpResponse:
+    def _save(self, draft: Draft, settlement: saving.Settlement) -> HttpResponse:
         asked: dict[str, Any] = {"actor": self.actor, "repository": self.repository}
         ref = self.code.commit or ""
-        stored = store.store_fact(**asked, draft=draft, ref=ref, relation=relation)
+        stored = store.store_fact(**asked, draft=draft, ref=ref, settlement=settlement)
         fact = stored.memory
         if self.cited_anew and stored.captured:
             items = [one.to_json() for one in stored.captured.evidence]

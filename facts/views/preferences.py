@@ -10,7 +10,8 @@ from django.urls import reverse, reverse_lazy
 
 from facts import access
 from facts.actions import preferences
-from facts.actions.store import Stored, store_preference
+from facts.actions.saving import Stored
+from facts.actions.store import store_preference
 from facts.drafts import Draft
 from facts.forms.filters import SearchFilter
 from facts.forms.memories import EditPreferenceForm, PreferenceForm

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import F
 
 from facts import states
-from facts.actions import curate, learning, recall, repositories, store, votes
+from facts.actions import curate, learning, recall, repositories, saving, store, votes
 from facts.drafts import Draft
 from facts.models import DailyCount, EvidenceSet, Memory, Vote
 from memoryportal.demo.shop import ShopRepository
@@ -77,7 +77,7 @@ def create_sample_data(owner: User, admin: User, developer: User) -> None:
     git.refactor()
     git.bump_half_way(HALF_DONE_BRANCH)
     repositories.sync_mirror(actor=Actor(admin), repository=shop)
-    _store(cloud, shop, DOUBTFUL_FACTS, store.UNSTATED)
+    _store(cloud, shop, DOUBTFUL_FACTS, saving.UNSETTLED)
     attested = [fact.pk for fact in _store(terminal, shop, ATTESTED_FACTS)]
     curate.approve_facts(actor=Actor(admin), repository=shop, ids=attested)
     learning.start_learning(actor=Actor(admin), repository=shop)
@@ -108,11 +108,11 @@ def _store(
     actor: Actor,
     shop: Repository,
     facts: tuple[tuple[str, str, str], ...],
-    relation: store.Relation = store.DISTINCT,
+    settlement: saving.Settlement = saving.DISTINCT,
 ) -> list[Memory]:
     drafts = [Draft.of(subject, fact, "", citations) for subject, fact, citations in facts]
     return [
-        store.store_fact(actor=actor, repository=shop, draft=draft, relation=relation).memory
+        store.store_fact(actor=actor, repository=shop, draft=draft, settlement=settlement).memory
         for draft in drafts
     ]
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from audit.chain import audited
 from facts import limits
-from facts.actions.store import Stored, store_fact
+from facts.actions.saving import Stored
+from facts.actions.store import store_fact
 from facts.drafts import Draft
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import Mirror

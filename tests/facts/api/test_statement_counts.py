@@ -19,7 +19,7 @@ def test_a_recall(shop):
     shop.remember()
     shop.prefer()
     shop.recall()
-    assert statements(shop.recall) == (11, 4)
+    assert statements(shop.recall) == (10, 4)
 
 
 def test_a_store(shop):
