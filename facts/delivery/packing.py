@@ -1,6 +1,6 @@
 """Checking ranked candidates and packing whole memories into a token budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from facts.citations import State
@@ -129,8 +129,13 @@ def check_and_pack(
     can_write: bool = False,
 ) -> Packed:
     """Pack the verified facts, best first. Further batches are read only while there is room."""
-    packed, prompt = Packed(), _Prompt(budget)
-    waiting = prompt.add_all(text.PREFERENCES_HEADING, preferences, share=PREFERENCES_SHARE)
+    packed, waiting = Packed(), []
+    notes = Notes(budget, (text.FACTS_HEADING, text.ATTESTED_HEADING, text.PREFERENCES_HEADING))
+    for memory in preferences:
+        if notes.add(text.PREFERENCES_HEADING, text.line(memory), PREFERENCES_SHARE):
+            packed.preferences.append(memory)
+        else:
+            waiting.append(memory)
     room: dict[str, int] = {State.changed: budget, State.missing: budget // 2}
     for batch in batches:
         is_full = False
@@ -139,9 +144,9 @@ def check_and_pack(
                 packed.left_out.append((memory, state))
             elif len(packed.all_facts) == limit:
                 packed.left_out.append((memory, "limit"))
-            elif state == State.attested and prompt.add(text.ATTESTED_HEADING, memory):
+            elif state == State.attested and notes.add(text.ATTESTED_HEADING, text.line(memory)):
                 packed.attested.append(memory)
-            elif state == State.verified and prompt.add(text.FACTS_HEADING, memory):
+            elif state == State.verified and notes.add(text.FACTS_HEADING, text.line(memory)):
                 packed.facts.append(memory)
             else:
                 packed.left_out.append((memory, "budget"))
@@ -155,49 +160,46 @@ def check_and_pack(
         if is_full or len(packed.all_facts) == limit:
             packed.omitted += batch.remaining
             break
-    unfitted = prompt.add_all(text.PREFERENCES_HEADING, waiting)
-    packed.left_out += [(memory, "budget") for memory in unfitted]
-    packed.preferences = prompt.memories(text.PREFERENCES_HEADING)
+    for memory in waiting:
+        if notes.add(text.PREFERENCES_HEADING, text.line(memory)):
+            packed.preferences.append(memory)
+        else:
+            packed.left_out.append((memory, "budget"))
     packed.unchecked += sum(cause == State.unchecked for _, cause in packed.left_out)
     packed.omitted += sum(cause in ("budget", "limit") for _, cause in packed.left_out)
-    packed.text = prompt.text(text.recheck_hint(packed.recheck) if can_write else "")
+    packed.text = notes.text(text.recheck_hint(packed.recheck) if can_write else "")
     return packed
 
 
-class _Prompt:
-    """The prompt text as it grows. It counts bytes, which add up exactly where tokens would not."""
+class Notes:
+    """Sections of notes for a model, in one block and within a budget of tokens.
 
-    def __init__(self, budget: int) -> None:
+    The sections come in the order of `headings`, and any others in the order of their first use.
+    It counts bytes, which add up exactly where tokens would not.
+    """
+
+    def __init__(self, budget: int, headings: Iterable[str] = ()) -> None:
         self._size = 3 * budget
         self._used = _bytes(text.OPENING) + _bytes(text.CLOSING)
-        self._sections: dict[str, list[tuple[Json, str]]] = {
-            text.FACTS_HEADING: [],
-            text.ATTESTED_HEADING: [],
-            text.PREFERENCES_HEADING: [],
-        }
+        self._sections: dict[str, list[str]] = {heading: [] for heading in headings}
 
-    def add(self, heading: str, memory: Json, share: float = 1) -> bool:
-        line = text.line(memory)
-        needed = _bytes(line) + (0 if self._sections[heading] else _bytes(heading))
+    def add(self, heading: str, note: str, share: float = 1) -> bool:
+        """Add a note if it fits whole into this share of the budget. Returns whether it did."""
+        section = self._sections.setdefault(heading, [])
+        needed = _bytes(note) + (0 if section else _bytes(heading))
         if self._used + needed > self._size * share:
             return False
         self._used += needed
-        self._sections[heading].append((memory, line))
+        section.append(note)
         return True
 
-    def add_all(self, heading: str, memories: Iterable[Json], share: float = 1) -> list[Json]:
-        """Returns those that did not fit."""
-        return [memory for memory in memories if not self.add(heading, memory, share)]
+    def add_all(self, heading: str, notes: Mapping[int, str]) -> list[int]:
+        """Add those of the notes that fit, and return their ids."""
+        return [id for id, note in notes.items() if self.add(heading, note)]
 
-    def memories(self, heading: str) -> list[Json]:
-        return [memory for memory, _ in self._sections[heading]]
-
-    def text(self, footnote: str) -> str:
-        lines = [
-            line
-            for heading, entries in self._sections.items()
-            for line in text.section(heading, [line for _, line in entries])
-        ]
+    def text(self, footnote: str = "") -> str:
+        """Returns the block, with the footnote at its end if there is room for it."""
+        lines = [line for one in self._sections.items() for line in text.section(*one)]
         fits = footnote and self._used + _bytes(footnote) <= self._size
         return text.block([*lines, footnote] if fits else lines)
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from facts.delivery import text
-from facts.delivery.packing import Batch, Candidate, check
+from facts.delivery.packing import Batch, Candidate, Notes, check
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import record_start
-from memoryportal.client.hooks.recall import HookRecall, Notes
+from memoryportal.client.hooks.recall import HookRecall
 
 # Budgets, in estimated tokens.
 BRIEFING_BUDGET = 1_000
@@ -85,7 +85,7 @@ def _add_memories(
     asked = recall.ask(questions, check(core, remote.checker))
     packed = remote.pack([Batch([one for one in candidates if one.memory["id"] not in asked])])
     call.tell(packed.text)
-    call.tell(questions.text)
+    call.tell(questions.text())
     recall.mark_delivered(packed.delivered_ids)
     if remote.reply["can_write"]:
         call.tell(text.recheck_hint(packed.missing))

@@ -7,10 +7,11 @@ from facts.citations import State
 from facts.citations.locating import DELIVERED
 from facts.delivery import text
 from facts.delivery.checking import DOUBTFUL, Checker
+from facts.delivery.packing import Notes
 from facts.types import Json
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import SessionChanges
-from memoryportal.client.hooks.recall import Checked, HookRecall, Notes
+from memoryportal.client.hooks.recall import Checked, HookRecall
 
 # An opened file brings this many facts, and two more if they match the task as well as this.
 FILE_FACTS = 3
@@ -65,8 +66,10 @@ def add_edit_notes(call: HookCall, place: SessionCheckout, paths: Sequence[str])
     heading = EDITED_HEADING + EDITED_ADVICE if recall.remote.reply["can_write"] else EDITED_HEADING
     with call.lock:
         notes = Notes(call.room)
-        call.state.mark_flagged(notes.add(heading, {one["id"]: _edit_note(one) for one in ours}))
-        call.tell(notes.text)
+        call.state.mark_flagged(
+            notes.add_all(heading, {one["id"]: _edit_note(one) for one in ours})
+        )
+        call.tell(notes.text())
     opened = [*place.state.opened, *place.state.opened_in_part]
     if unopened := [path for path in paths if path not in opened]:
         place.state.opened += unopened

@@ -1,7 +1,7 @@
 """One request for facts in a hook: checking them in time, and telling each once."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
@@ -9,7 +9,7 @@ from facts.citations import State
 from facts.citations.locating import DELIVERED
 from facts.delivery import text
 from facts.delivery.checking import DOUBTFUL, Checker
-from facts.delivery.packing import Candidate, check
+from facts.delivery.packing import Candidate, Notes, check
 from facts.types import Json
 from memoryportal.client.hooks.call import HookCall, SessionCheckout
 from memoryportal.client.hooks.checks import TimedChecks
@@ -32,28 +32,6 @@ CODE_GONE = (
 )
 
 Checked = list[tuple[Json, str]]
-
-
-class Notes:
-    """Sections of notes for a model, in one block and within a budget of tokens."""
-
-    def __init__(self, budget: int) -> None:
-        self._lines: list[str] = []
-        self._budget = budget
-
-    @property
-    def text(self) -> str:
-        return text.block(self._lines)
-
-    def add(self, heading: str, notes: Mapping[int, str]) -> list[int]:
-        """Add under the heading each note that fits whole, and return their ids."""
-        fitted: list[int] = []
-        for id, note in notes.items():
-            grown = [*self._lines, note] if fitted else [*self._lines, heading, note]
-            if text.estimate_tokens(text.block(grown)) <= self._budget:
-                self._lines = grown
-                fitted.append(id)
-        return fitted
 
 
 class HookRecall:
@@ -107,12 +85,12 @@ class HookRecall:
             notes, told = Notes(min(PROMPT_BUDGET, call.room)), []
             for title, memories in sections.items():
                 new = (one for one in memories if one["id"] not in state.delivered)
-                told += notes.add(title, {one["id"]: text.line(one) for one in new})
+                told += notes.add_all(title, {one["id"]: text.line(one) for one in new})
             self.mark_delivered(told)
-            call.tell(notes.text)
+            call.tell(notes.text())
             questions = Notes(call.room)
             self.ask(questions, chosen)
-            call.tell(questions.text)
+            call.tell(questions.text())
 
     def ask(self, notes: Notes, checked: Checked) -> list[int]:
         """Put the best doubtful facts to an agent that may settle them. Returns their ids."""
@@ -122,11 +100,10 @@ class HookRecall:
             return []
         doubtful = [one["id"] for one, result in checked if result in DOUBTFUL]
         new = [id for id in doubtful if id not in state.flagged][:room]
-        asked = notes.add(QUESTIONS_HEADING, {id: self._question(id) for id in new})
+        asked = notes.add_all(QUESTIONS_HEADING, {id: self._question(id) for id in new})
         state.mark_flagged(asked)
         state.questions += len(asked)
         call.questions += len(asked)
-        self._count("asked", len(asked))
         return asked
 
     def mark_delivered(self, ids: list[int]) -> None:

@@ -141,8 +141,8 @@ def delete_old_state_files() -> None:
                 file.unlink()
 
 
-def digest(value: object, length: int = 32) -> str:
-    return sha256(ascii(value).encode()).hexdigest()[:length]
+def digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:32]
 
 
 def _lock(path: Path) -> int:

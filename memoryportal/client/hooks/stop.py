@@ -6,11 +6,11 @@ from facts import limits
 from facts.citations import State
 from facts.delivery import review, text
 from facts.delivery.checking import DOUBTFUL
-from facts.delivery.packing import check
+from facts.delivery.packing import Notes, check
 from facts.types import Json
 from memoryportal.client.hooks.call import MAX_CHECKOUTS, HookCall, SessionCheckout
 from memoryportal.client.hooks.changes import SessionChanges
-from memoryportal.client.hooks.recall import CODE_GONE, HookRecall, Notes
+from memoryportal.client.hooks.recall import CODE_GONE, HookRecall
 
 OUT_OF_SYNC_HEADING = (
     "Before you finish: your change left places out of sync. Update them, or tell the user why "
@@ -39,8 +39,8 @@ def add_stop_notes(call: HookCall) -> None:
                 for found in findings
                 if found["type"] == kind and f"{kind}:{found['memory']['id']}" not in state.reported
             }
-            state.reported += [f"{kind}:{id}" for id in notes.add(heading, new)]
-        call.tell(notes.text)
+            state.reported += [f"{kind}:{id}" for id in notes.add_all(heading, new)]
+        call.tell(notes.text())
 
 
 def _is_switched_off(place: SessionCheckout) -> bool:
