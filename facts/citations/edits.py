@@ -143,7 +143,10 @@ class _EditFinder:
         return is_replacement or (text >= _SOME_TEXT and text + context >= 0.85)
 
     def in_cited_block(self, best: Span) -> Span | None:
-        """If the citation opens a named block and `best` lacks that line: its region there."""
+        """Returns the cited block's present region, if the match `best` is in another block.
+
+        This is for a citation that starts with a block's first line, such as `def pay(`.
+        """
         from rapidfuzz.fuzz import ratio
 
         cited = SourceFile(self.evidence.path, "\n".join(self.evidence.lines).encode())
@@ -172,7 +175,10 @@ class _EditFinder:
         return max(spans)[1] if spans else None
 
     def in_enclosing_block(self, best: Span) -> Span | None:
-        """If `best` is under other names than the citation was: as like a text under those."""
+        """Returns a match inside the function or class that held the citation, if `best` is not.
+
+        Its text must be about as similar to the cited text as that of `best` is.
+        """
         # With its neighbours still around it, it is the right place in a renamed block.
         context = self.evidence.context.likeness(self.source.context(best))
         if self._is_under_cited_names(best) or context >= 0.5:

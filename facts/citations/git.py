@@ -153,23 +153,21 @@ class BlobReader:
     def _collect(self) -> None:
         wanted, answers = self._unanswered
         self._unanswered = _Batch([], [])
-        if wanted:
-            timer = Timer(SECONDS, self._git.kill)
-            timer.daemon = True
-            timer.start()
-            try:
-                self._read_answers(wanted, answers)
-            finally:
-                timer.cancel()
+        if not wanted:
+            return
+        timer = Timer(SECONDS, self._git.kill)
+        timer.daemon = True
+        timer.start()
+        try:
+            answers.extend((path, self._answer(blob)) for path, blob in wanted)
+        finally:
+            timer.cancel()
 
-    def _read_answers(
-        self, wanted: list[tuple[str, Blob]], answers: list[tuple[str, bytes]]
-    ) -> None:
-        for path, blob in wanted:
-            is_blob = self._git.stdout.readline().startswith(f"{blob.id} blob".encode())
-            data = self._git.stdout.read(blob.size) if is_blob else b""
-            if not is_blob or self._git.stdout.read(1) != b"\n":
-                self._git.kill()
-                cause = self._git.stderr or "it is missing"
-                raise GitError(f"git could not read a file: {cause}. Fetch the repository again.")
-            answers.append((path, data))
+    def _answer(self, blob: Blob) -> bytes:
+        if self._git.stdout.readline().startswith(f"{blob.id} blob".encode()):
+            data = self._git.stdout.read(blob.size)
+            if self._git.stdout.read(1) == b"\n":
+                return data
+        self._git.kill()
+        cause = self._git.stderr or "it is missing"
+        raise GitError(f"git could not read a file: {cause}. Fetch the repository again.")

@@ -7,11 +7,13 @@ for each one, so they narrow down the files only when there are few.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from struct import pack
+from zlib import crc32
 
 from facts.citations.evidence import Evidence
-from facts.citations.line_index import files_with_lines
+from facts.citations.git import ENTRY_BYTES, BlobCache
 from facts.citations.source import SourceFile, is_binary, loose_lines, short_hashes
-from facts.citations.trees import GitTree, Searchable, Tree
+from facts.citations.trees import GitTree, Tree, WorkingTree
 
 # A line that occurs in more files than this is too common to identify one.
 _COMMON = 25
@@ -22,6 +24,11 @@ _DISTINCTIVE = 10
 # The lines around a citation move as a run, so in a long file every few lines are enough to try.
 _STRIDE = 4
 _SHORT_FILE = 60
+# The most that one call reads into the line index. Past it, `git grep` picks the files.
+MAX_UNINDEXED_BYTES = 16 * 1024 * 1024
+
+# The line index: the hashes of each file's lines by blob id, so that a capture reads few files.
+_line_index = BlobCache(24 * 1024 * 1024)
 
 Visitor = Callable[[SourceFile], None]
 
@@ -63,10 +70,10 @@ def _among(hashes: set[int], keys: list[bytes]) -> Collection[int]:
 
 def _candidates(tree: Tree, evidence: Sequence[Evidence], edited: bool) -> list[str]:
     """The files that may contain the cited text or, if `edited`, an edited version of it."""
-    if not isinstance(tree, Searchable):
+    if not isinstance(tree, GitTree | WorkingTree):
         return tree.paths()
     if isinstance(tree, GitTree) and not edited and len(evidence) <= _FEW_WORDS:
-        indexed = files_with_lines(tree, {_search_line(item) for item in evidence})
+        indexed = _files_with_lines(tree, {_search_line(item) for item in evidence})
         if indexed is not None:
             return indexed
     names = tree.names()
@@ -86,3 +93,28 @@ def _words(evidence: Evidence, edited: bool) -> list[str]:
     """Words to grep for: the longest, which every copy has, and if `edited` the next two."""
     words = sorted(dict.fromkeys(_WORD.findall("\n".join(evidence.lines))), key=len, reverse=True)
     return words[:1] + [word for word in words[1:3] if edited and len(word) >= _DISTINCTIVE]
+
+
+def _files_with_lines(tree: GitTree, lines: Collection[bytes]) -> list[str] | None:
+    """The paths of all files with any of these `loose_lines`, and a few false positives.
+
+    None if too much of the tree has yet to be read.
+    """
+    known, unknown, size = {}, {}, 0
+    for path, id in tree.blob_ids():
+        if (hashes := _line_index.get(id)) is not None:
+            known[path] = hashes
+        elif blob := tree.blob(path):
+            unknown[path] = id
+            size += blob.size + ENTRY_BYTES
+            if size > MAX_UNINDEXED_BYTES:
+                return None
+    for path, data in tree.read_many(unknown):
+        known[path] = b"" if is_binary(data) else _packed(set(loose_lines(data)))
+        _line_index.keep(unknown[path], known[path])
+    needles = [_packed([line]) for line in lines]
+    return sorted({path for one in needles for path, hashes in known.items() if one in hashes})
+
+
+def _packed(lines: Collection[bytes]) -> bytes:
+    return pack(f"{len(lines)}I", *map(crc32, lines))

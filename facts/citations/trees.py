@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import Protocol, Self
 
 from facts.citations.git import LFS_POINTER, Blob, BlobReader, contents, grep, listings
 from facts.citations.git import MAX_FILE_BYTES as MAX_FILE_BYTES
@@ -51,22 +51,11 @@ class Tree(Protocol):
         """Why `read` gives None for this path."""
 
 
-@runtime_checkable
-class Searchable(Protocol):
-    """A tree that git can search, which is several times faster than reading it."""
-
-    def names(self) -> Collection[str]:
-        """Every listed path, unreadable ones too, which is cheaper than `paths`."""
-
-    def paths_containing(self, words: Iterable[bytes]) -> set[str]:
-        """The paths of all files with any of the words, and some others."""
-
-
 def existing(tree: Tree) -> Collection[str]:
     """Every path that is there, also links, submodules, and large and excluded files."""
     if isinstance(tree, WorkingTree):
         return [path.removesuffix("/") for path in tree.names() if tree.has(path)]
-    return tree.names() if isinstance(tree, Searchable) else tree.paths()
+    return tree.names() if isinstance(tree, GitTree) else tree.paths()
 
 
 def files_where(tree: Tree, wanted: Callable[[str], bool]) -> list[str]:
@@ -137,9 +126,11 @@ class GitTree:
         return [path for path in self._entries if self.blob(path)]
 
     def names(self) -> Collection[str]:
+        """Every listed path, unreadable ones too, which is cheaper than `paths`."""
         return self._entries.keys()
 
     def paths_containing(self, words: Iterable[bytes]) -> set[str]:
+        """The paths of all files with any of the words. Git searches faster than we can read."""
         return {name.partition(":")[2] for name in grep(self._git, words, self.commit)}
 
     def has_edited(self, paths: Collection[str], commit: str, time: int) -> bool:

@@ -130,7 +130,7 @@ def _shared_length(one: str, other: str) -> int:
 
 
 def _part(text: str, start: int, stop: int) -> str:
-    return CUT * (start > 0) + text[start:stop] + CUT * (stop < len(text))
+    return (CUT if start > 0 else "") + text[start:stop] + (CUT if stop < len(text) else "")
 
 
 def _capped(lines: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from functools import cached_property
 import yaml
 from wcmatch import glob
 
-from facts.citations.trees import Searchable, Tree
+from facts.citations.trees import GitTree, Tree, WorkingTree
 from facts.delivery.text import estimate_tokens
 from policies.globs import InvalidPattern, clean_patterns
 
@@ -91,7 +91,8 @@ def find_instructions(
     tree: Tree, ignored: Mapping[str, bytes] | None = None
 ) -> list[InstructionFile]:
     """The instruction files and what they import. `ignored` adds those that git ignores."""
-    paths = filter(_is_instruction, tree.names() if isinstance(tree, Searchable) else tree.paths())
+    names = tree.names() if isinstance(tree, GitTree | WorkingTree) else tree.paths()
+    paths = filter(_is_instruction, names)
     contents = {**dict(tree.read_many(sorted(paths))), **(ignored or {})}
     own = {path: read_instructions(path, data) for path, data in contents.items()}
     files = dict(own)
@@ -178,10 +179,10 @@ def _scoped(path: str, text: str) -> InstructionFile:
         raise _Malformed('It has no applyTo, so no agent loads it by itself. Add applyTo: "**".')
     agents = [name.lower().replace("_", "-") for name in _listed(settings, "excludeAgent")]
     surfaces = tuple(SURFACES[name] for name in agents if name in SURFACES)
-    unknown = "excludeAgent names an unknown agent. Use code-review or cloud-agent."
-    return InstructionFile(
-        path, body, tuple(globs), surfaces, unknown * (len(surfaces) < len(agents))
-    )
+    problem = ""
+    if len(surfaces) < len(agents):
+        problem = "excludeAgent names an unknown agent. Use code-review or cloud-agent."
+    return InstructionFile(path, body, tuple(globs), surfaces, problem)
 
 
 def _front_matter(text: str) -> tuple[dict[str, object], str]:

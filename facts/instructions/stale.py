@@ -3,14 +3,15 @@
 A name that never existed is not reported: it may be an example, or made by a build.
 """
 
+import json
 import posixpath
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from facts.citations.trees import Tree, existing
-from facts.instructions.commands import can_run, commands, defines_commands
 from facts.instructions.files import InstructionFile, as_text, find_instructions
 from facts.instructions.mentions import Kind, Mention, mentions
 from facts.instructions.removals import UNCOMMITTED, Removals
@@ -19,6 +20,11 @@ from policies.globs import InvalidPattern, Matcher, clean_patterns, matcher
 NOUNS = {"path": "The path", "make_target": "The make target", "script": "The script"}
 # How many renames in a row are followed.
 MAX_MOVES = 10
+_COMMAND_FILES: dict[Kind, re.Pattern[str]] = {
+    "make_target": re.compile(r"(?:^|/)(?:(?:GNUm|[Mm])akefile(?:\.\w+)?|[^/]+\.mk)$"),
+    "script": re.compile(r"(?:^|/)(?:package|composer)\.json$"),
+}
+_MAKE_RULE = re.compile(r"^([^\s#:=][^#:=\n]*)::?(?![:=])(.*(?:\n\t.*)*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -142,7 +148,7 @@ class _Finder:
     ) -> Iterator[tuple[str, str, str | None]]:
         kind, name = mention.kind, mention.name
         today = self.defined(kind)
-        having = [path for path, defined in today.items() if can_run(name, defined)]
+        having = [path for path, defined in today.items() if _can_run(name, defined)]
         folders = self._folders(file, mention)
         # A file that is not a Makefile itself may be included by any of them.
         is_shared = any(path.endswith(".mk") or "akefile." in path for path in having)
@@ -153,13 +159,13 @@ class _Finder:
         past = self.defined(kind, at_base=True) if self.base else None
         if past is not None and not any(name in defined for defined in past.values()):
             return
-        known = [*today, *(path for path in self.removed_by if defines_commands(kind, path))]
+        known = [*today, *(path for path in self.removed_by if _defines_commands(kind, path))]
         for path in dict.fromkeys(known):
             is_near = posixpath.dirname(path) in folders or path.endswith(".mk")
             if self.excluded(path) or not (is_near or mention.folder is None):
                 continue
             for commit in (UNCOMMITTED, *self.history.edits(path, name)):
-                before = commands(kind, self.history.before(commit, path))
+                before = _commands(kind, self.history.before(commit, path))
                 if name not in before:
                     continue
                 if not having or self._said_before(commit, file, mention):
@@ -180,8 +186,8 @@ class _Finder:
     def _defined(self, kind: Kind, at_base: bool = False) -> dict[str, dict[str, str]]:
         tree, paths = (self.base, self.at_base) if at_base else (self.tree, self.present)
         assert tree
-        files = (path for path in paths.first_file if defines_commands(kind, path))
-        return {path: commands(kind, data) for path, data in tree.read_many(files)}
+        files = (path for path in paths.first_file if _defines_commands(kind, path))
+        return {path: _commands(kind, data) for path, data in tree.read_many(files)}
 
     def _said_before(self, commit: str, file: InstructionFile, mention: Mention) -> bool:
         # Many an AGENTS.md began as CLAUDE.md.
@@ -227,3 +233,27 @@ class _Finder:
     @cached_property
     def gone(self) -> _Paths:
         return _Paths(self.removed_by)
+
+
+def _defines_commands(kind: Kind, path: str) -> bool:
+    return bool(_COMMAND_FILES[kind].search(path)) and "node_modules/" not in path
+
+
+def _commands(kind: Kind, data: bytes) -> dict[str, str]:
+    """Each target of a Makefile, or script of a package.json or composer.json, with its body."""
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    if kind == "make_target":
+        rules = _MAKE_RULE.findall(text.replace("\\\n", " "))
+        return {name: body.strip() for names, body in rules for name in names.split()}
+    try:
+        return {name: str(body) for name, body in json.loads(text)["scripts"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _can_run(name: str, defined: dict[str, str]) -> bool:
+    """Whether it is defined, by name or by a pattern rule such as `test-%`."""
+    patterns = (one.partition("%") for one in defined if "%" in one and one != "%")
+    return name in defined or any(
+        name.startswith(start) and name.endswith(end) for start, _, end in patterns
+    )

@@ -183,7 +183,7 @@ def _proposal(
     while len(named) > 1 and len("".join(named)) > limits.FACT_LENGTH - 250:
         named.pop()
     more = len(paths) - len(named)
-    listed = [*named, f"{more} more file{'s' * (more > 1)}"] if more else named
+    listed = [*named, f"{more} more {'files' if more > 1 else 'file'}"] if more else named
     files = f"{', '.join(listed[:-1])} and {listed[-1]}"
     ids = ", ".join(id[:8] for id in reversed(commits[-NAMED_COMMITS:]))
     return Proposal(

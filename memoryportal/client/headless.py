@@ -50,10 +50,13 @@ class HeadlessAgent:
             return self._run(options[self.name](server, config), prompt)
 
     def _claude(self, server: Json, config: Path) -> list[str]:
+        # Imported late, because the MCP library is slow to load.
+        from memoryportal.client.mcp_stdio import LOCAL_TOOLS
+
         settings = config.with_name("settings.json")
         settings.write_text(json.dumps({"disableAllHooks": True}), encoding="utf-8")
         allowed = ",".join(f"mcp__{SERVER}__{name}" for name in MEMORY_TOOLS)
-        others = (tool for tool in _other_tools() if tool not in MEMORY_TOOLS)
+        others = (one.tool.name for one in LOCAL_TOOLS if one.tool.name not in MEMORY_TOOLS)
         return [
             *("--print", "--no-session-persistence", "--settings", str(settings)),
             *("--strict-mcp-config", "--mcp-config", str(config)),
@@ -123,10 +126,3 @@ class HeadlessAgent:
             detail = f"{TITLES[self.name]} failed. Check that `{self.name}` works here. It said:"
             raise Unavailable(f"{detail} {said or 'nothing.'}", code="agent_failed")
         return done.stdout.strip()
-
-
-def _other_tools() -> list[str]:
-    # Imported late, because the MCP library is slow to load.
-    from memoryportal.client.mcp_stdio import LOCAL_TOOLS
-
-    return [one.tool.name for one in LOCAL_TOOLS]

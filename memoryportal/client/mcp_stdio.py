@@ -10,6 +10,7 @@ import anyio
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
+from facts.git import GitError
 from facts.types import Json
 from memoryportal.client import recall, review, store
 from memoryportal.client.credentials import current_login
@@ -70,7 +71,7 @@ def _resume(workspace: Workspace, arguments: Json) -> Json:
     return trim_reply(RESUME, resume_session(workspace, arguments))
 
 
-def search_locally(workspace: Workspace, arguments: Json) -> Json:
+def _search(workspace: Workspace, arguments: Json) -> Json:
     """Search the portal's index of the default branch, which may differ from the working tree."""
     route = f"/repos/{workspace.repository['full_name']}/search"
     query = arguments["query"][:URL_QUERY_LENGTH]
@@ -79,11 +80,11 @@ def search_locally(workspace: Workspace, arguments: Json) -> Json:
     )
 
 
-def list_locally(workspace: Workspace, arguments: Json) -> Json:
+def _list_spaces(workspace: Workspace, arguments: Json) -> Json:
     return space_tools.list_reply(workspace.portal.listing("/spaces"))
 
 
-def ask_locally(workspace: Workspace, arguments: Json) -> Json:
+def _ask_space(workspace: Workspace, arguments: Json) -> Json:
     return space_tools.ask_reply(workspace.portal.post(f"/spaces/{arguments['id']}/ask", arguments))
 
 
@@ -92,11 +93,11 @@ LOCAL_TOOLS = [
     LocalTool(tools.STORE, _store),
     LocalTool(tools.VOTE, store.vote),
     LocalTool(tools.REVIEW, _review),
-    LocalTool(search_tools.SEARCH, search_locally, is_conditional=True),
+    LocalTool(search_tools.SEARCH, _search, is_conditional=True),
     LocalTool(SAVE, _save, is_conditional=True),
     LocalTool(RESUME, _resume, is_conditional=True),
-    LocalTool(space_tools.LIST, list_locally, is_conditional=True),
-    LocalTool(space_tools.ASK, ask_locally, is_conditional=True),
+    LocalTool(space_tools.LIST, _list_spaces, is_conditional=True),
+    LocalTool(space_tools.ASK, _ask_space, is_conditional=True),
 ]
 
 
@@ -117,6 +118,13 @@ class LocalToolbox:
         return next((one.tool for one in LOCAL_TOOLS if one.tool.name == name), None)
 
     def call(self, tool: Tool, arguments: Json) -> Json:
+        try:
+            return self._run(tool, arguments)
+        except GitError as error:
+            # The fault is in this checkout, so trying again later would not help.
+            raise Refusal(str(error), code="local_error") from None
+
+    def _run(self, tool: Tool, arguments: Json) -> Json:
         # Made anew for each call, so that a new login, remote or edit counts at once.
         repo = self.repo or str(arguments.get("repo", ""))
         workspace = Workspace.here(repo, agent=self.agent, session=self.session)
@@ -131,7 +139,7 @@ class LocalToolbox:
         return next(one for one in LOCAL_TOOLS if one.tool is tool).run(workspace, own)
 
 
-def serve_stdio(repo: str, agent: str, store_fields: Json | None = None) -> None:
+def serve_stdio(repo: str, agent: str, store_fields: Json) -> None:
     connected = agent
     agent, session = surrounding_session(agent)
     # A generated id still lets all that one run of an agent stored be withdrawn together.
@@ -143,7 +151,7 @@ def serve_stdio(repo: str, agent: str, store_fields: Json | None = None) -> None
         # Codex names its session in each call.
         thread = (context.meta or {}).get("threadId")
         own_session = thread if isinstance(thread, str) else session
-        return LocalToolbox(repo, name, own_session, store_fields=store_fields or {})
+        return LocalToolbox(repo, name, own_session, store_fields=store_fields)
 
     async def serve() -> None:
         server = create_server(toolbox, connected)

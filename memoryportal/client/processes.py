@@ -5,13 +5,6 @@ import sys
 
 from facts.types import Json
 
-# Windows has no sessions. There the program gets a hidden console, and no Ctrl+C of the agent's.
-_WINDOWS_FLAGS = 0
-if sys.platform == "win32":
-    import subprocess
-
-    _WINDOWS_FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-
 
 def start_detached(module: str, job: Json) -> None:
     """Run a module as a program, with `job` as JSON on its standard input."""
@@ -19,6 +12,10 @@ def start_detached(module: str, job: Json) -> None:
     import subprocess
     import tempfile
 
+    flags = 0
+    if sys.platform == "win32":
+        # Windows has no sessions. The program gets a hidden console, and no Ctrl+C of the agent's.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     # A temporary file, since a pipe would block the hook until the program had started.
     with tempfile.TemporaryFile() as given:
         given.write(json.dumps(job).encode())
@@ -30,5 +27,5 @@ def start_detached(module: str, job: Json) -> None:
             stdout=quiet,
             stderr=quiet,
             start_new_session=True,
-            creationflags=_WINDOWS_FLAGS,
+            creationflags=flags,
         )

@@ -1,14 +1,9 @@
 """Prints untrusted text so that it cannot control a terminal or run a command in a CI log."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser
 
 # Control characters, and those that reorder a line.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,17 +31,6 @@ def warn(line: str) -> None:
 
 def print_json(reply: object) -> None:
     print(re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", json.dumps(reply, indent=2)))
-
-
-def add_annotations_option(parser: "ArgumentParser") -> None:
-    from argparse import BooleanOptionalAction  # hooks import this module, and parse no options
-
-    parser.add_argument(
-        "--annotations",
-        action=BooleanOptionalAction,
-        default=os.environ.get("GITHUB_ACTIONS") == "true",
-        help="also print GitHub Actions annotations (the default in a workflow)",
-    )
 
 
 def annotate(level: str, message: str, **properties: object) -> None:

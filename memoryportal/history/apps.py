@@ -14,7 +14,7 @@ class HistoryConfig(AppConfig):
 
     def ready(self) -> None:
         from audit import sentences
-        from memoryportal.history.api.mcp import register_tools
+        from memoryportal.history.api.operations import register_tools
         from memoryportal.history.user_data import SessionDataProvider
         from policies import user_data
         from policies.views.navigation import Item, register

@@ -66,7 +66,10 @@ def active_between(
 
 
 def _term_groups(query: str) -> Iterator[tuple[str, ...]]:
-    """Yield groups of terms; each groups one match. An identifier matches whole or by all parts."""
+    """Yields groups of terms. A session must have at least one term of each group.
+
+    So `page_size` finds a session with that identifier, or with both "page" and "size".
+    """
     for word in query.split():
         found = terms(word)
         if len(found) > 1 and word.isascii() and _IDENTIFIER.fullmatch(word):

@@ -7,6 +7,8 @@ from facts.delivery.text import block, inert
 from facts.types import Json
 from memoryportal.protocol.tools import INTEGER, STRING, Tool
 
+LISTED_TO_AGENT = 100
+
 LIST = Tool(
     "list_spaces",
     "List spaces: instructions, code and notes that people chose for a project.",
@@ -40,6 +42,3 @@ def list_reply(spaces: Iterable[Json]) -> Json:
 def ask_reply(answer: Json) -> Json:
     """Only the text: some agents show the model the whole reply, which would undo the budget."""
     return {"text": answer["text"] or "Nothing fits in this budget. Raise it."}
-
-
-LISTED_TO_AGENT = 100

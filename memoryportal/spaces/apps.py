@@ -1,5 +1,30 @@
 from django.apps import AppConfig
 
+from audit.sentences import Action, Category
+
+HOLDERS = ("{user}", "the team {team}", "all members of {members_of}")
+SENTENCES = {
+    "space.create": Action(Category.MEMORY, "{actor} created space {id}"),
+    "space.update": Action(Category.MEMORY, "{actor} changed the {fields} of space {id}"),
+    "space.delete": Action(Category.DELETION, "{actor} deleted space {id} with {count:source}"),
+    "space.share": Action(
+        Category.ACCESS,
+        *(f"{{actor}} shared space {{id}} with {x} as {{new[role]}}" for x in HOLDERS),
+    ),
+    "space.unshare": Action(
+        Category.ACCESS, *(f"{{actor}} stopped sharing space {{id}} with {x}" for x in HOLDERS)
+    ),
+    "space.add_source": Action(
+        Category.MEMORY, "{actor} added source {source} ({kind}) to space {id}"
+    ),
+    "space.update_source": Action(
+        Category.MEMORY, "{actor} edited source {source} ({kind}) of space {id}"
+    ),
+    "space.remove_source": Action(
+        Category.DELETION, "{actor} removed source {source} ({kind}) from space {id}"
+    ),
+}
+
 
 class SpacesConfig(AppConfig):
     name = "memoryportal.spaces"
@@ -9,7 +34,6 @@ class SpacesConfig(AppConfig):
         from memoryportal.spaces.api.mcp import register_tools
         from memoryportal.spaces.models import SpaceGroupGrant, SpaceUserGrant
         from memoryportal.spaces.roles import drop_former_member_roles
-        from memoryportal.spaces.sentences import SENTENCES
         from memoryportal.spaces.user_data import (
             SpaceDataProvider,
             contribution_lines,

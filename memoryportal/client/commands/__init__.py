@@ -1,13 +1,13 @@
 """The client's commands. Each is a module here, imported only when it runs.
 
-A module has `add_arguments(parser)`, and `run(options)`, which returns a CommandResult or raises a
-Refusal. Every command takes `--json` and `--repo`.
+A module has `run(options)`, which returns a CommandResult or raises a Refusal. Every command takes
+`--json` and `--repo`. One that takes more also has `add_arguments(parser)`.
 """
 
 import io
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
@@ -20,12 +20,6 @@ from policies.errors import Refusal
 FAILED = 2
 
 
-class Command(NamedTuple):
-    summary: str
-    # The module's name, if it differs from the command's.
-    module: str = ""
-
-
 class CommandResult(NamedTuple):
     """`reply` is printed with --json, and `lines` without. `lines` may be lazy."""
 
@@ -35,28 +29,28 @@ class CommandResult(NamedTuple):
 
 
 COMMANDS = {
-    "login": Command("log in to a portal"),
-    "logout": Command("revoke and remove the saved login"),
-    "status": Command("show who you are, which repository this is, and what is on"),
-    "connect": Command("set up a coding agent to use memory"),
-    "disconnect": Command("undo `connect`"),
-    "remember": Command("store a fact from the working tree, or a preference"),
-    "recall": Command("show what holds in the working tree"),
-    "vote": Command("confirm a memory, or mark it as wrong"),
-    "tend": Command("list the facts whose code changed, or have your agent settle them"),
-    "review": Command("check your change against the facts"),
-    "learn": Command("propose facts from git history and from other tools' memory"),
-    "context": Command("show what fills an agent's window here"),
-    "preferences": Command("list or forget your own preferences"),
-    "session": Command("save, resume and search agent sessions"),
-    "import": Command("import facts and preferences from a JSONL file", "importing"),
-    "export": Command("write facts or your preferences as JSONL or Markdown"),
-    "hook": Command("what an agent runs at its events"),
-    "mcp": Command("serve the memory tools to an agent over stdio"),
+    "login": "log in to a portal",
+    "logout": "revoke and remove the saved login",
+    "status": "show who you are, which repository this is, and what is on",
+    "connect": "set up a coding agent to use memory",
+    "disconnect": "undo `connect`",
+    "remember": "store a fact from the working tree, or a preference",
+    "recall": "show what holds in the working tree",
+    "vote": "confirm a memory, or mark it as wrong",
+    "tend": "list the facts whose code changed, or have your agent settle them",
+    "review": "check your change against the facts",
+    "learn": "propose facts from git history and from other tools' memory",
+    "context": "show what fills an agent's window here",
+    "preferences": "list or forget your own preferences",
+    "session": "save, resume and search agent sessions",
+    "import": "import facts and preferences from a JSONL file",
+    "export": "write facts or your preferences as JSONL or Markdown",
+    "hook": "what an agent runs at its events",
+    "mcp": "serve the memory tools to an agent over stdio",
 }
 SERVER_COMMANDS = {
-    "serve": Command("run the portal"),
-    "manage": Command("run a management command on the portal's data"),
+    "serve": "run the portal",
+    "manage": "run a management command on the portal's data",
 }
 
 
@@ -85,36 +79,44 @@ def add_shared_options(parser: ArgumentParser) -> None:
     )
 
 
+def add_annotations_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--annotations",
+        action=BooleanOptionalAction,
+        default=os.environ.get("GITHUB_ACTIONS") == "true",
+        help="also print GitHub Actions annotations (the default in a workflow)",
+    )
+
+
 def _overview() -> Iterable[str]:
     yield "usage: memoryportal [--version] COMMAND [--help] ..."
     yield "\nSelf-hosted, governed memory for coding agents."
     for heading, commands in (("On your machine", COMMANDS), ("On the server", SERVER_COMMANDS)):
         yield f"\n{heading}:"
-        yield from (f"  {name:<13}{command.summary}" for name, command in commands.items())
+        yield from (f"  {name:<13}{summary}" for name, summary in commands.items())
 
 
 def _run(name: str, arguments: list[str]) -> int:
-    command = COMMANDS[name]
-    module = import_module(f"{__name__}.{command.module or name}")
+    module = import_module(".importing" if name == "import" else f".{name}", __name__)
     parser = ArgumentParser(f"memoryportal {name}", description=module.__doc__)
     parser.set_defaults(json=False, repo="")
-    module.add_arguments(parser)
+    if hasattr(module, "add_arguments"):
+        module.add_arguments(parser)
     add_shared_options(parser)
     options = parser.parse_args(arguments)
-    as_json = getattr(options, "json", False)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _show(module.run(options), as_json)
+        return _show(module.run(options), options.json)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
     except Refusal as refusal:
-        return _fail(name, refusal, as_json)
+        return _fail(name, refusal, options.json)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        return _fail(name, Refusal(cause, code="local_error"), as_json)
+        return _fail(name, Refusal(cause, code="local_error"), options.json)
     except KeyboardInterrupt:
         return 130
 

@@ -33,12 +33,12 @@ def run(options: Namespace) -> CommandResult:
     agent = AGENTS[options.agent]
     outcome = configure(agent, program, dry_run=options.dry_run)
     events = ", ".join(agent_config.hooks(agent.name, program))
-    is_remote = agent.has_remote_server()
+    title, is_remote = agent_config.TITLES[agent.name], agent.has_remote_server()
     lines = [
         *outcome.lines,
-        f"{agent.title} {'would run' if options.dry_run else 'now runs'} {' '.join(program)} as "
+        f"{title} {'would run' if options.dry_run else 'now runs'} {' '.join(program)} as "
         f"{'' if is_remote else 'an MCP server, and as '}a hook on {events}.",
-        agent.note,
+        agent_config.NOTES[agent.name],
     ]
     lines += [REMOTE_KEPT] if is_remote else []
     lines += [] if url else ["You are not logged in yet. Run `memoryportal login URL`."]

@@ -1,27 +1,32 @@
 """Show what an agent has in its window before it starts work in this checkout."""
 
+import json
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+import yaml
 
 from facts.instructions.files import PERSONAL
 from facts.types import Json
 from memoryportal.client.checkout import Checkout
-from memoryportal.client.commands import CommandResult
-from memoryportal.client.copilot_tokens import last_token_counts
+from memoryportal.client.commands import CommandResult, add_annotations_option
 from memoryportal.client.instructions import annotate_stale, stale_instructions, stale_line
 from memoryportal.client.recall import RemoteRecall
-from memoryportal.client.terminal import add_annotations_option, one_line
+from memoryportal.client.sessions.triggers import copilot_sessions
+from memoryportal.client.terminal import one_line
 from memoryportal.client.workspace import Workspace
-from memoryportal.protocol.window.breakdown import (
-    DEFAULT_WINDOW,
-    LABELS,
-    BreakdownOptions,
-    breakdown,
-    tidy_path,
-)
+from memoryportal.protocol.window.breakdown import DEFAULT_WINDOW, LABELS, breakdown, tidy_path
 from policies.errors import Invalid
 from policies.globs import matcher
+
+COPILOT_FIGURES = {
+    "system": "systemTokens",
+    "tools": "toolDefinitionsTokens",
+    "conversation": "conversationTokens",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,12 +64,11 @@ def run(options: Namespace) -> CommandResult:
     if workspace.checkout:
         # Packed but never reported as used, so no clock restarts.
         remote = RemoteRecall(workspace, {"paths": paths})
-        setting = BreakdownOptions(path, reply["surface"], reply["window"])
         personal = _personal_files(workspace.checkout.root, path, remote.reply["excluded_paths"])
-        reply = breakdown(setting, remote.tree, remote.pack(), reply["tools"], personal) | {
-            "notices": remote.reply["notices"],
-            "copilot_session": last_token_counts(workspace.checkout.root),
-        }
+        surface, window, tools = reply["surface"], reply["window"], reply["tools"]
+        reply = breakdown(path, surface, window, remote.tree, remote.pack(), tools, personal)
+        reply["notices"] = remote.reply["notices"]
+        reply["copilot_session"] = _copilot_token_counts(workspace.checkout.root)
     return CommandResult(reply, _lines(reply))
 
 
@@ -98,3 +102,29 @@ def _lines(reply: Json) -> Iterator[str]:
         yield f"MCP server {server['name']} ({server['target'] or 'hidden'}) in {server['path']}"
     yield from (one_line(f"{one['path']}: {one['detail']}") for one in reply["problems"])
     yield from (f"{notice['detail']} {notice['fix_url']}" for notice in reply["notices"])
+
+
+def _copilot_token_counts(root: Path) -> dict[str, int] | None:
+    """What Copilot CLI last reported of its window in this checkout. It stays on this machine."""
+    logs = sorted(copilot_sessions().glob("*/events.jsonl"), key=os.path.getmtime, reverse=True)
+    for log in logs:
+        with suppress(OSError, ValueError, yaml.YAMLError):
+            if _ran_in(log.parent, root) and (reports := list(_reports(log))):
+                return reports[-1]
+    return None
+
+
+def _ran_in(session: Path, root: Path) -> bool:
+    match yaml.load((session / "workspace.yaml").read_bytes(), yaml.BaseLoader):
+        case {"git_root": str(folder)}:
+            return Path(folder).resolve() == root.resolve()
+    return False
+
+
+def _reports(log: Path) -> Iterator[dict[str, int]]:
+    with log.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, LookupError, TypeError):
+                event = json.loads(line) if b'"session.shutdown"' in line else None
+                if event and event["type"] == "session.shutdown":
+                    yield {name: int(event["data"][key]) for name, key in COPILOT_FIGURES.items()}

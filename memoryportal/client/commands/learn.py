@@ -11,8 +11,8 @@ from facts.types import Json
 from memoryportal.client import notes
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.commands import CommandResult
-from memoryportal.client.commands.tend import minutes
-from memoryportal.client.headless import DEFAULT_MINUTES, HeadlessAgent
+from memoryportal.client.commands.tend import add_agent_options
+from memoryportal.client.headless import HeadlessAgent
 from memoryportal.client.learning import learn_from_history
 from memoryportal.client.terminal import one_line, warn
 from memoryportal.client.workspace import Workspace
@@ -31,9 +31,7 @@ SKIPPED = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="store nothing, and run no agent")
-    parser.add_argument(
-        "--agent", choices=TITLES, help="let it go through the notes; it cannot change files"
-    )
+    add_agent_options(parser, "let it go through the notes")
     parser.add_argument(
         "--from",
         dest="sources",
@@ -54,12 +52,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=lambda value: _count(value, 1_000_000),
         default=limits.LEARNED_COMMITS,
         help="read this many of the latest commits (%(default)s)",
-    )
-    parser.add_argument(
-        "--minutes",
-        type=minutes,
-        default=DEFAULT_MINUTES,
-        help="stop a session of the agent after this long (%(default)s)",
     )
 
 

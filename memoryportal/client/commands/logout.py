@@ -1,6 +1,6 @@
 """Revoke the saved token at its portal, and remove it from this machine."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from contextlib import suppress
 
 from memoryportal.client.commands import CommandResult
@@ -8,10 +8,6 @@ from memoryportal.client.credentials import Login, login_file, saved_login
 from memoryportal.client.http import Connection
 from memoryportal.client.terminal import warn
 from policies.errors import Refusal, Unauthenticated
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    pass
 
 
 def run(options: Namespace) -> CommandResult:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from facts.delivery.review import sentence
 from facts.types import Json
-from memoryportal.client.commands import CommandResult
+from memoryportal.client.commands import CommandResult, add_annotations_option
 from memoryportal.client.instructions import annotate_stale, stale_line
 from memoryportal.client.review import review
-from memoryportal.client.terminal import add_annotations_option, annotate, one_line
+from memoryportal.client.terminal import annotate, one_line
 from memoryportal.client.workspace import Workspace
 
 

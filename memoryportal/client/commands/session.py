@@ -8,7 +8,7 @@ from pathlib import Path
 from facts.limits import DEFAULT_BUDGET
 from facts.types import Json
 from memoryportal.client.commands import CommandResult, add_shared_options
-from memoryportal.client.sessions import imports, resume, save
+from memoryportal.client.sessions import copilot, resume, save
 from memoryportal.client.sessions.triggers import copilot_sessions
 from memoryportal.client.terminal import one_line
 from memoryportal.client.workspace import Workspace
@@ -109,7 +109,7 @@ def _delete(workspace: Workspace, options: Namespace) -> CommandResult:
 
 def _import(workspace: Workspace, options: Namespace) -> CommandResult:
     """upload the checkpoints that Copilot has on this machine"""
-    report = imports.import_sessions(options.folder or copilot_sessions(), options.repo)
+    report = copilot.import_sessions(options.folder or copilot_sessions(), options.repo)
     lines = [f"Skipped {one['file']}: {one['detail']}" for one in report["skipped"]]
     lines.append(
         f"Checkpoints saved: {report['created']}. Already there: {report['known']}. "

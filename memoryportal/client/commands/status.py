@@ -1,7 +1,7 @@
 """Show who you are, which repository this is, what memory is on, and why not."""
 
 import re
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -17,10 +17,6 @@ from memoryportal.client.workspace import Workspace
 from policies.errors import Conflict, Forbidden, NotFound
 
 WARNING_DAYS = 14
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    pass
 
 
 def run(options: Namespace) -> CommandResult:

@@ -1,6 +1,7 @@
-"""One of Copilot's session folders. It is only read, and its events.jsonl never."""
+"""Uploads from Copilot's session folders. They are only read, and their events.jsonl never."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +15,7 @@ from memoryportal.client.sessions.summaries import Summary, UnreadableSummary, f
 from memoryportal.client.sessions.triggers import checkpoint_files
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol import session_limits
-from policies.errors import Invalid, TooLarge
+from policies.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 
 _INDEX_ROW = re.compile(r"(?m)^\| *\d+ *\| (.*) \| (\S+) \|$")
 
@@ -102,3 +103,28 @@ def _text(file: Path) -> str:
     if "\0" in text:
         raise UnreadableSummary("it is not text")
     return text
+
+
+def import_sessions(folder: Path, repo: str = "") -> Json:
+    """Upload one session folder, or a folder of them, each to the repository where it ran."""
+    if not folder.is_dir():
+        raise NotFound(f"{folder} is not a folder. Name Copilot's session-state folder.")
+    portal = Workspace.here(agent="copilot").portal
+    candidates = [folder.resolve(), *sorted(folder.iterdir())]
+    outcomes: Counter[str] = Counter()
+    sessions, skipped = [], []
+    for session in map(CopilotSession, filter(checkpoint_files, candidates)):
+        ran_in = Path(session.settings.get("cwd") or session.folder)
+        try:
+            replies = session.upload(Workspace(portal, ran_in, repo))
+        except (Conflict, Forbidden, NotFound) as refusal:
+            # With sessions switched off, every other one would be refused too.
+            if refusal.code == "memory_disabled":
+                raise
+            replies = []
+            session.skip(session.folder, refusal.detail)
+        outcomes.update(reply["outcome"] for reply in replies)
+        sessions += [session.folder.name] if replies else []
+        skipped += session.skipped
+    counts = {name: outcomes[name] for name in ("created", "known")}
+    return {"sessions": sessions, **counts, "skipped": skipped}

@@ -9,7 +9,8 @@ from facts.types import Json
 from memoryportal.client.credentials import current_login
 from memoryportal.client.files import replace_file, state_folder
 from memoryportal.client.http import Connection
-from memoryportal.client.sessions import triggers
+from memoryportal.client.sessions import save, summaries, triggers
+from memoryportal.client.sessions.copilot import CopilotSession
 from memoryportal.client.terminal import sanitize
 from memoryportal.client.workspace import Workspace
 from policies.errors import Conflict, Forbidden, Refusal
@@ -25,9 +26,6 @@ def upload(job: Json) -> list[str]:
     if "summary" not in job:
         return _upload_files(workspace, job["id"], job.get("wait_past"))
     if _is_upload_on(portal):
-        # Imported late, here and below: for most users uploading is off, and these are not needed.
-        from memoryportal.client.sessions import save, summaries
-
         summary = summaries.from_claude(job["summary"], time.time())
         save.save_summary(workspace, job["id"], summary, by_hook=True)
     return []
@@ -44,8 +42,6 @@ def _upload_files(workspace: Workspace, id: str, wait_past: int | None) -> list[
         written = len(triggers.checkpoint_files(folder)) if wait_past is None else wait_past + 1
         triggers.mark_handled(id, written)
         return []
-    from memoryportal.client.sessions.copilot import CopilotSession
-
     if wait_past is not None:
         handled = min(handled, wait_past)
         _wait_for_checkpoint(folder, wait_past)
@@ -61,8 +57,6 @@ def _upload_files(workspace: Workspace, id: str, wait_past: int | None) -> list[
 
 
 def _wait_for_checkpoint(folder: Path, known: int) -> None:
-    from memoryportal.client.sessions.copilot import CopilotSession
-
     deadline = time.monotonic() + COMPACTION_SECONDS
     while time.monotonic() < deadline and folder.is_dir():
         new = triggers.checkpoint_files(folder)[known:]

@@ -20,12 +20,10 @@ CLAUDE_PERMISSION = f"mcp__{SERVER}"
 @dataclass(frozen=True)
 class Agent:
     name: str
-    title: str
     # The environment variable that names its configuration folder, and two files in that folder.
     home_variable: str
     hooks_file: str
     servers_file: str
-    note: str
     servers_key: str = "mcpServers"
 
     def edited(self, program: Program | None) -> list[ConfigFile]:
@@ -74,16 +72,10 @@ class Agent:
         return folder / self.hooks_file, (Path.home() if is_beside else folder) / self.servers_file
 
 
-_FILES = {
-    "copilot": ("COPILOT_HOME", "hooks/memoryportal.json", "mcp-config.json", "mcpServers"),
-    "claude": ("CLAUDE_CONFIG_DIR", "settings.json", ".claude.json", "mcpServers"),
-    "codex": ("CODEX_HOME", "hooks.json", "config.toml", "mcp_servers"),
-}
 AGENTS = {
-    name: Agent(
-        name, agent_config.TITLES[name], variable, hooks, servers, agent_config.NOTES[name], key
-    )
-    for name, (variable, hooks, servers, key) in _FILES.items()
+    "copilot": Agent("copilot", "COPILOT_HOME", "hooks/memoryportal.json", "mcp-config.json"),
+    "claude": Agent("claude", "CLAUDE_CONFIG_DIR", "settings.json", ".claude.json"),
+    "codex": Agent("codex", "CODEX_HOME", "hooks.json", "config.toml", "mcp_servers"),
 }
 
 

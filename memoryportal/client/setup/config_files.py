@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryportal.client.files import replace_file
-from memoryportal.client.setup import json_text
+from memoryportal.client.setup import json_text, toml_text
 from policies.errors import Invalid
 
 Table = MutableMapping[str, Any]
@@ -60,8 +60,6 @@ class ConfigFile:
 
     def _parsed(self, text: str) -> Table:
         if self.path.suffix == ".toml":
-            from memoryportal.client.setup import toml_text
-
             return toml_text.parse(text)
         content = json.loads(text.strip() or "{}")
         if not isinstance(content, dict):
@@ -79,8 +77,6 @@ class ConfigFile:
     def _edited(self) -> str:
         if self.path.suffix != ".toml":
             return json_text.with_content(self._text, self.content)
-        from memoryportal.client.setup import toml_text
-
         text = self._text
         for path, value in _differences(self._original, self.content):
             text = toml_text.with_value(text, path, value)

@@ -10,7 +10,6 @@ from memoryportal.history.models import Checkpoint, Session
 from memoryportal.protocol.digests import Digests, compare_digests, digests_in
 from policies.actors import Actor
 from policies.errors import Conflict, Invalid
-from policies.globs import matcher
 from policies.models import Repository
 
 
@@ -36,8 +35,7 @@ def resume_session(
         )
     checkpoint, states, commit = session.checkpoints_in_order().last(), {}, None
     if checkpoint:
-        is_excluded = matcher(session.excluded_paths)
-        files = [path for path in checkpoint.files if not is_excluded(path)]
+        files = checkpoint.shown_files
         if digests is None and files and session.repository:
             code = _code(session.repository, ref, checkpoint.ref)
             with code.tree() as tree:

@@ -1,27 +1,58 @@
+"""The REST routes of sessions, and the replies that add to a session or a checkpoint."""
+
 from datetime import timedelta
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from facts.api.inputs import BilledDeletionQuery
 from facts.api.replies import DeletedSerializer
+from facts.presenting import Reply
 from memoryportal.history import access, presenting
 from memoryportal.history.actions import deleting, resuming
-from memoryportal.history.api import inputs, operations, replies
+from memoryportal.history.api import inputs, operations
 from memoryportal.history.models import Session
-from memoryportal.history.presenting import SessionSerializer, WholeSessionSerializer
+from memoryportal.history.presenting import (
+    SessionCheckpointSerializer,
+    SessionSerializer,
+    WholeSessionSerializer,
+)
+from memoryportal.history.resume_prompt import FILE_HEADINGS
 from policies.access import get_user
-from policies.api.base import Endpoint
+from policies.api.base import Endpoint, list_of
 from policies.vocabulary import Right
 
 TICK = timedelta(microseconds=1)
 
 
+class SavedCheckpointSerializer(SessionCheckpointSerializer):
+    session = s.CharField()
+    outcome = s.ChoiceField(["created", "known"])
+    detail = s.CharField()
+
+
+class ResumedSerializer(SessionSerializer):
+    text = s.CharField(help_text="What goes into the prompt. It fits the budget.")
+    tokens = s.IntegerField(help_text="An estimate: UTF-8 bytes / 3.")
+    truncated = s.BooleanField()
+    checkpoint = SessionCheckpointSerializer(allow_null=True)
+    files = s.DictField(child=s.ChoiceField(list(FILE_HEADINGS)), help_text="States by path.")
+    changed_files = s.ListField(child=s.CharField(), help_text="Those changed or missing.")
+    commit = s.CharField(allow_null=True, help_text="The mirror's commit that was compared.")
+
+
+class SessionCountSerializer(Reply):
+    user = s.CharField(source="user__username")
+    count = s.IntegerField()
+    last_used_at = s.DateTimeField(source="last_used")
+
+
 class Sessions(Endpoint):
-    @extend_schema(parameters=[inputs.SessionsQuery], responses=replies.SESSIONS)
+    @extend_schema(parameters=[inputs.SessionsQuery], responses=list_of(SessionSerializer))
     def get(self, request: Request) -> Response:
         """Search your history, latest checkpoint first. An agent finds only what it may use."""
         asked = inputs.SessionsQuery.read(request.query_params.dict())
@@ -62,7 +93,7 @@ class OneSession(Endpoint):
 class Checkpoints(Endpoint):
     @extend_schema(
         request=inputs.SessionCheckpointInput,
-        responses={200: replies.SavedCheckpointSerializer, 201: replies.SavedCheckpointSerializer},
+        responses={200: SavedCheckpointSerializer, 201: SavedCheckpointSerializer},
     )
     def post(self, request: Request, id: str) -> Response:
         """Save a checkpoint, with its secrets redacted. The same one twice is one checkpoint."""
@@ -72,7 +103,7 @@ class Checkpoints(Endpoint):
 
 
 class ResumeSession(Endpoint):
-    @extend_schema(request=inputs.ResumeInput, responses=replies.ResumedSerializer)
+    @extend_schema(request=inputs.ResumeInput, responses=ResumedSerializer)
     def post(self, request: Request, id: str) -> Response:
         """The latest checkpoint and the plan within a budget, and which files changed since."""
         return Response(operations.resume_session(self.actor, id, request.data))
@@ -87,11 +118,11 @@ class DisconnectSession(Endpoint):
 
 
 class BilledSessions(Endpoint):
-    @extend_schema(responses=replies.COUNTS)
+    @extend_schema(responses=list_of(SessionCountSerializer))
     def get(self, request: Request, **names: str) -> Response:
         """How many sessions of each user are billed here. Owners cannot read them."""
         billed = access.governed_sessions(self.actor, self.get_tenant(Right.GOVERN_PREFERENCES))
-        counts = map(replies.SessionCountSerializer, presenting.counts_by_user(billed))
+        counts = map(SessionCountSerializer, presenting.counts_by_user(billed))
         return Response({"results": [one.data for one in counts], "next": None})
 
     @extend_schema(parameters=[BilledDeletionQuery], responses={200: DeletedSerializer})

@@ -1,6 +1,7 @@
-"""Validates arguments, calls the action and builds the response, for both REST and MCP."""
+"""The session tools of MCP, and what REST shares with them: validate, call the action, reply."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -13,10 +14,13 @@ from memoryportal.history.api import inputs
 from memoryportal.history.drafts import CheckpointDraft
 from memoryportal.history.models import Session
 from memoryportal.history.resume_prompt import resume_text
+from memoryportal.mcp.registry import ServerTool, register
+from memoryportal.protocol import session_tools
 from policies.access import get_repository
 from policies.actors import Actor
+from policies.effective_policy import EffectivePolicy
 from policies.errors import Forbidden, NotFound
-from policies.vocabulary import Right
+from policies.vocabulary import Kind, Right
 
 
 def find_sessions(actor: Actor, asked: Mapping[str, Any]) -> QuerySet[Session]:
@@ -85,3 +89,30 @@ def _of_repository(actor: Actor, name: str) -> Q:
         if not access.own_sessions(actor).filter(named).exists():
             raise
         return named
+
+
+def register_tools() -> None:
+    register(ServerTool(session_tools.SAVE, _save, partial(_is_allowed, write=True)))
+    register(ServerTool(session_tools.RESUME, _resume, partial(_is_allowed, write=False)))
+
+
+def _is_allowed(actor: Actor, *, write: bool) -> bool:
+    return EffectivePolicy.of(actor).verdict(Kind.SESSIONS, write=write).allowed
+
+
+def _save(actor: Actor, arguments: Json) -> Json:
+    draft = read_draft(actor, arguments)
+    session, _ = open_session(actor, arguments)
+    return session_tools.trim_reply(session_tools.SAVE, save_checkpoint(actor, session.key, draft))
+
+
+def _resume(actor: Actor, arguments: Json) -> Json:
+    id = arguments.get("id") or _latest(actor, arguments.get("repo", ""))
+    return session_tools.trim_reply(session_tools.RESUME, resume_session(actor, id, arguments))
+
+
+def _latest(actor: Actor, repo: str) -> str:
+    asked = inputs.SessionsQuery.read({"repo": repo, "resumable": True})
+    if repo and (session := find_sessions(actor, asked).first()):
+        return session.key
+    raise session_tools.nothing_to_resume()

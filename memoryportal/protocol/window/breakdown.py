@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from facts.citations.trees import Tree
 from facts.delivery import text
@@ -30,15 +29,10 @@ UNKNOWN = (
 NO_CODE = "Instruction files, since no code could be read"
 
 
-@dataclass(frozen=True)
-class BreakdownOptions:
-    path: str
-    surface: str
-    window: int
-
-
 def breakdown(
-    setting: BreakdownOptions,
+    path: str,
+    surface: str,
+    window: int,
     tree: Tree | None,
     memory: Packed,
     tools: list[Json],
@@ -47,8 +41,8 @@ def breakdown(
     """Count the tokens of instruction files, recalled `memory` and `tools`, against the window."""
     files = find_instructions(tree, ignored) if tree else []
     servers, problems = declared_servers(tree) if tree else ([], [])
-    place = _with_folder_slash(setting.path, tree)
-    loaded = [file for file in files if file.applies(place, setting.surface)]
+    place = _with_folder_slash(path, tree)
+    loaded = [file for file in files if file.applies(place, surface)]
     tokens = {
         "instructions": sum(file.tokens for file in loaded) if tree else None,
         **_memory_tokens(memory),
@@ -56,13 +50,13 @@ def breakdown(
     }
     used = sum(filter(None, tokens.values()))
     return {
-        "path": setting.path,
-        "surface": setting.surface,
+        "path": path,
+        "surface": surface,
         "commit": tree.commit if tree else None,
-        "window": setting.window,
-        "compacts_at": setting.window * COMPACTION_PERCENT // 100,
+        "window": window,
+        "compacts_at": window * COMPACTION_PERCENT // 100,
         "used": used,
-        "free": max(setting.window - used, 0),
+        "free": max(window - used, 0),
         "tokens": tokens,
         "instructions": [_described(file) for file in loaded],
         "other_instructions": [_described(file) for file in files if file not in loaded],

@@ -1,7 +1,6 @@
 """The REST routes of spaces."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
@@ -141,8 +140,9 @@ class Shares(SpaceEndpoint):
         return Response({"results": results, "next": None})
 
 
-class UserShare(SpaceEndpoint):
-    holder_type: ClassVar[str] = "user"
+class OneShare(SpaceEndpoint):
+    # The route sets it to "team" or "organization" for those.
+    holder_type = "user"
 
     @extend_schema(request=serializers.SpaceRoleInput, responses=presenting.SpaceShareSerializer)
     def put(self, request: Request, space: str, name: str = "") -> Response:
@@ -161,11 +161,3 @@ class UserShare(SpaceEndpoint):
         holder = sharing.get_grantee(found, self.holder_type, name)
         sharing.unshare_space(actor=self.actor, space=found, holder=holder)
         return Response(status=204)
-
-
-class TeamShare(UserShare):
-    holder_type = "team"
-
-
-class EveryoneShare(UserShare):
-    holder_type = "organization"

@@ -6,8 +6,6 @@ from memoryportal.spaces import access, roles
 from memoryportal.spaces.models import Space, SpaceRight
 from policies.views.base import Page
 
-TEMPLATES = "spaces"
-
 
 class SpacePage(Page):
     """A page of the space that the URL names."""

@@ -8,7 +8,7 @@ from memoryportal.spaces import access, roles
 from memoryportal.spaces.actions import sharing
 from memoryportal.spaces.models import SpaceRight, SpaceRole
 from memoryportal.spaces.roles import Grantee
-from memoryportal.spaces.views.base import TEMPLATES, SpacePage
+from memoryportal.spaces.views.base import SpacePage
 from memoryportal.spaces.views.forms import ShareForm
 from policies.forms.changes import unless_changed
 from policies.views.base import ConfirmPage, FormsPage, Question
@@ -16,7 +16,7 @@ from policies.views.base import ConfirmPage, FormsPage, Question
 
 class Sharing(FormsPage, SpacePage):
     right = SpaceRight.MANAGE
-    template_name = f"{TEMPLATES}/sharing.html"
+    template_name = "spaces/sharing.html"
 
     def post_share(self) -> HttpResponse:
         return self.submit(ShareForm(self.space, self.request.POST), self._share)

@@ -10,7 +10,7 @@ from memoryportal.spaces import access
 from memoryportal.spaces.actions import sources
 from memoryportal.spaces.models import SourceKind, SpaceRight
 from memoryportal.spaces.validation import read_upload
-from memoryportal.spaces.views.base import TEMPLATES, SpacePage
+from memoryportal.spaces.views.base import SpacePage
 from memoryportal.spaces.views.forms import CodeForm, LinkForm, NoteForm, UploadForm
 from policies.access import repositories
 from policies.errors import NotFound
@@ -27,7 +27,7 @@ TEXT_FORMS: dict[str, type[BaseForm]] = {"note": NoteForm, "link": LinkForm, "up
 
 class AddSource(FormsPage, SpacePage):
     right = SpaceRight.EDIT
-    template_name = f"{TEMPLATES}/add.html"
+    template_name = "spaces/add.html"
 
     def prepare(self) -> None:
         super().prepare()
@@ -63,7 +63,7 @@ class AddSource(FormsPage, SpacePage):
 
 
 class OneSource(FormsPage, SpacePage):
-    template_name = f"{TEMPLATES}/source.html"
+    template_name = "spaces/source.html"
 
     def prepare(self) -> None:
         super().prepare()

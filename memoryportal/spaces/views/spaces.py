@@ -14,7 +14,7 @@ from memoryportal.spaces.actions import spaces
 from memoryportal.spaces.asking import ask
 from memoryportal.spaces.branches import check_sources
 from memoryportal.spaces.models import Space, SpaceRight
-from memoryportal.spaces.views.base import TEMPLATES, SpacePage
+from memoryportal.spaces.views.base import SpacePage
 from memoryportal.spaces.views.forms import NewSpaceForm, QuestionForm, SpaceForm
 from policies import cascade
 from policies.roles import organizations_with
@@ -34,7 +34,7 @@ ICONS = {
 
 
 class SpaceTable(Table):
-    name = TemplateColumn(template_name=f"{TEMPLATES}/cell.html", verbose_name="Space")
+    name = TemplateColumn(template_name="spaces/cell.html", verbose_name="Space")
     owner = Column(orderable=False)
     role = Column("Your role")
     updated_at = TimeColumn("Changed")
@@ -48,7 +48,7 @@ class SpaceFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class Spaces(TablePage):
-    template_name = f"{TEMPLATES}/list.html"
+    template_name = "spaces/list.html"
     table_class, filterset_class = SpaceTable, SpaceFilter
     empty = Empty(
         "stack-2", "No spaces yet", "Create one for a project, or ask a colleague to share theirs."
@@ -66,7 +66,7 @@ class OrganizationSpaces(Spaces, LevelPage):
 
 
 class NewSpace(FormsPage):
-    template_name = f"{TEMPLATES}/new.html"
+    template_name = "spaces/new.html"
 
     def post_create(self) -> HttpResponse:
         return self.submit(self._form(self.request.POST), self._create)
@@ -85,7 +85,7 @@ class NewSpace(FormsPage):
 
 
 class Overview(SpacePage):
-    template_name = f"{TEMPLATES}/space.html"
+    template_name = "spaces/space.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         sources, hidden = access.visible_sources(self.actor, self.space)
@@ -98,7 +98,7 @@ class Overview(SpacePage):
 
 
 class Ask(FormsPage, SpacePage):
-    template_name = f"{TEMPLATES}/ask.html"
+    template_name = "spaces/ask.html"
 
     def post_ask(self) -> HttpResponse:
         form = QuestionForm(self.request.POST)
@@ -112,7 +112,7 @@ class Ask(FormsPage, SpacePage):
 
 class Settings(FormsPage, SpacePage):
     right = SpaceRight.EDIT
-    template_name = f"{TEMPLATES}/settings.html"
+    template_name = "spaces/settings.html"
 
     def post_update(self) -> HttpResponse:
         return self.submit(SpaceForm(self.request.POST, instance=self.space), self._update)

@@ -9,8 +9,8 @@ from facts.citations import (
     State,
     WorkingTree,
     capture,
-    line_index,
     locate,
+    scanning,
 )
 
 from .helpers import cite, find, function
@@ -44,7 +44,7 @@ def test_a_file_seen_before_is_read_only_if_it_has_the_text(repo, evidence):
 
 
 def test_git_picks_the_files_where_too_much_is_unseen(repo, evidence):
-    repo.commit({f"data/{n}.txt": str(n) * (line_index.MAX_UNINDEXED_BYTES // 4) for n in range(5)})
+    repo.commit({f"data/{n}.txt": str(n) * (scanning.MAX_UNINDEXED_BYTES // 4) for n in range(5)})
     captured, read = capture_and_files_read(repo)
     assert ([captured], read) == (evidence, {"a.py", "b:c.py"})
 

@@ -81,6 +81,13 @@ def test_loose_arguments_give_the_same_result_and_unusable_ones_are_named(dev, t
     assert dev.recalled() == []
 
 
+def test_a_git_that_fails_is_named_to_the_model(dev):
+    with serving(dev) as session:
+        failure = session.failure("review_change", base="gone@{upstream}")
+    assert failure.startswith("local_error: git rev-parse failed: ")
+    assert "gone" in failure
+
+
 def test_an_agent_gets_text_only_and_nothing_that_its_session_has(dev):
     told = dev.remember()
     dev.hook("session-start")
