@@ -42,13 +42,8 @@ class DeviceApproval(Page):
         return self.show(form=form)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = CodeForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                answered = devices.answer(
-                    actor=self.actor,
-                    user_code=form.cleaned_data["code"],
-                    approve=request.POST.get("do") == "approve",
-                )
-                return self.show(answered=answered)
-        return self.show(form=form)
+        return self.submit(CodeForm(request.POST), self._answer)
+
+    def _answer(self, code: str) -> HttpResponse:
+        approve = self.request.POST.get("do") == "approve"
+        return self.show(answered=devices.answer(actor=self.actor, user_code=code, approve=approve))

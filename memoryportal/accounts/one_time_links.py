@@ -1,6 +1,6 @@
 """The pages behind one-time links: first run, setting a password, accepting an invitation."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.decorators import method_decorator
-from django.views import View
+from django.views.generic import FormView
 
 from memoryportal.accounts.forms import FirstOperatorForm, PasswordForm, SignUpForm
 from policies import password_links
@@ -24,17 +24,14 @@ from policies.views.base import refusals_on
 
 
 @method_decorator(rate_limit(action="signup"), name="dispatch")
-class LinkPage(View):
+class LinkPage(FormView):  # type: ignore[type-arg]
     """A form that the key in its URL gives access to. Submitting it signs the user in."""
 
-    template_name: ClassVar[str]
+    http_method_names = ["get", "head", "options", "post"]
     destination = ""
 
     def open(self, key: str) -> HttpResponse | None:
         """Load the key's object, or raise NotFound. A returned response replaces the form."""
-        raise NotImplementedError
-
-    def get_form(self, data: Any) -> PasswordForm:
         raise NotImplementedError
 
     def admit(self, data: dict[str, str]) -> User:
@@ -47,18 +44,10 @@ class LinkPage(View):
         except NotFound as refusal:
             raise Http404 from refusal
 
-    def get(self, request: HttpRequest) -> HttpResponse:
-        return self.show(form=self.get_form(None))
-
-    def post(self, request: HttpRequest) -> HttpResponse:
-        form = self.get_form(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                return self.sign_in(self.admit(form.cleaned_data))
-        return self.show(form=form)
-
-    def show(self, **context: Any) -> HttpResponse:
-        return render(self.request, self.template_name, {"view": self, **context})
+    def form_valid(self, form: PasswordForm) -> HttpResponse:
+        with refusals_on(form):
+            return self.sign_in(self.admit(form.cleaned_data))
+        return self.form_invalid(form)
 
     def sign_in(self, user: User) -> HttpResponse:
         """Sign in through allauth, so that an account's second factor is still asked for."""
@@ -70,6 +59,7 @@ class LinkPage(View):
 
 class FirstRun(LinkPage):
     template_name = "accounts/first_run.html"
+    form_class = FirstOperatorForm
 
     def open(self, key: str) -> HttpResponse | None:
         if not constant_time_compare(key, accounts.first_run_key()):
@@ -80,9 +70,6 @@ class FirstRun(LinkPage):
             return redirect("setup")
         raise NotFound(f"This link was used. Sign in, and go on at {reverse('setup')}.")
 
-    def get_form(self, data: Any) -> PasswordForm:
-        return FirstOperatorForm(data)
-
     def admit(self, data: dict[str, str]) -> User:
         return accounts.create_first_operator(
             username=data["username"], email=data["email"], password=data["password1"]
@@ -91,12 +78,13 @@ class FirstRun(LinkPage):
 
 class SetPassword(LinkPage):
     template_name = "accounts/set_password.html"
+    form_class = PasswordForm
 
     def open(self, key: str) -> None:
         self.account = password_links.user_for(key)
 
-    def get_form(self, data: Any) -> PasswordForm:
-        return PasswordForm(data, user=self.account)
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"user": self.account}
 
     def admit(self, data: dict[str, str]) -> User:
         return accounts.set_password_by_link(key=self.kwargs["key"], password=data["password1"])
@@ -104,6 +92,7 @@ class SetPassword(LinkPage):
 
 class AcceptInvitation(LinkPage):
     template_name = "accounts/invitation.html"
+    form_class = SignUpForm
 
     def open(self, key: str) -> HttpResponse | None:
         self.invitation = members.invitation_for_key(key)
@@ -115,20 +104,17 @@ class AcceptInvitation(LinkPage):
             raise NotFound("This invitation is for another account. Sign out, and open it again.")
         return None
 
-    def get_form(self, data: Any) -> PasswordForm:
-        return SignUpForm(data)
-
     def admit(self, data: dict[str, str]) -> User:
         return accounts.create_invited_user(
             invitation=self.invitation, username=data["username"], password=data["password1"]
         )
 
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not request.user.is_authenticated:
             return super().post(request)
         try:
             members.accept_invitation(actor=Actor.of(request), invitation=self.invitation)
         except Refusal as refusal:
-            return self.show(refusal=refusal)
+            return render(request, "accounts/invitation.html", {"view": self, "refusal": refusal})
         messages.success(request, f"You have joined {self.invitation.tenant.name}.")
         return redirect(self.destination)

@@ -24,7 +24,7 @@ from policies.forms.changes import ChangeForm
 from policies.forms.rendering import choice_label
 from policies.models import Organization, Repository
 from policies.remotes import canonical_remote
-from policies.views.base import OperatorPage
+from policies.views.base import FormPage, OperatorPage
 from policies.vocabulary import (
     DEFAULT_RETENTION_DAYS,
     MAX_RETENTION_DAYS,
@@ -143,42 +143,30 @@ class ResumeSetup(SetupPage):
         return redirect("setup-repository" if self.owned.memory == Mode.ENABLED else "setup-policy")
 
 
-class Step(SetupPage):
+class Step(FormPage, SetupPage):
     template_name = "accounts/setup.html"
-    form_class: ClassVar[type[forms.Form]]
+    extra_context = {"steps": STEPS}
     name: ClassVar[str]
     title: ClassVar[str]
     text: ClassVar[str]
     button = "Continue"
     skips_to = ""
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
-        raise NotImplementedError
-
-    def get_form(self, data: QueryDict | None = None) -> forms.Form:
-        return self.form_class(data)
-
     def interruption(self) -> HttpResponse | None:
         return None if self.owned else redirect("setup")
 
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": self.get_form(), "steps": STEPS, **context})
-
-    def post(self, request: HttpRequest) -> HttpResponse:
-        return self.submit(self.get_form(request.POST), lambda **data: self.perform(data))
-
 
 class OrganizationStep(Step):
-    name, title, form_class = "Organization", "Name your organization", OrganizationForm
+    name, title = "Organization", "Name your organization"
     text = "It holds your repositories and their members. You will be its owner."
 
     def interruption(self) -> None:
         return None
 
-    def get_form(self, data: QueryDict | None = None) -> forms.Form:
+    def get_form(self, data: QueryDict | None) -> forms.Form:
         return OrganizationForm(data, instance=self.unused)
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
+    def perform(self, **data: Any) -> HttpResponse:
         if self.unused is None:
             levels.create_organization(actor=self.actor, **data)
         else:
@@ -190,20 +178,20 @@ class OrganizationStep(Step):
 
 
 class PolicyStep(Step):
-    name, title, form_class = "Policy", "Allow memory", PolicyForm
+    name, title = "Policy", "Allow memory"
     text = "You enable it; members may then opt out, never the reverse. You can change this later."
 
-    def get_form(self, data: QueryDict | None = None) -> forms.Form:
+    def get_form(self, data: QueryDict | None) -> forms.Form:
         return PolicyForm(data, instance=self.organization)
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
+    def perform(self, **data: Any) -> HttpResponse:
         changes = {name: value for name, value in data.items() if value}
         policy.update_policy(actor=self.actor, level=self.organization, changes=changes)
         return redirect("setup-repository")
 
 
 class RepositoryStep(Step):
-    name, title, form_class = "Repository", "Add your first repository", RepositoryForm
+    name, title = "Repository", "Add your first repository"
     text = "Facts belong to a repository, and are checked against its code before each use."
     skips_to = "setup-token"
 
@@ -213,13 +201,13 @@ class RepositoryStep(Step):
         found = list(self.unused.repositories.all()[:2]) if self.unused else []
         return found[0] if len(found) == 1 else None
 
-    def get_form(self, data: QueryDict | None = None) -> forms.Form:
+    def get_form(self, data: QueryDict | None) -> forms.Form:
         return RepositoryForm(data, instance=self.added)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(failing=_unfetched_mirror(self.organization), **context)
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
+    def perform(self, **data: Any) -> HttpResponse:
         if repository := self.added:
             self._change(repository, **data)
         else:
@@ -249,7 +237,7 @@ class RepositoryStep(Step):
 
 
 class LearnStep(Step):
-    name, title, form_class = "Repository", "Learn from its history", forms.Form
+    name, title = "Repository", "Learn from its history"
     text = "Finds the places that must change together, such as a version in code and docs."
     template_name, button, skips_to = "accounts/setup_learn.html", "Learn", "setup-token"
 
@@ -264,7 +252,7 @@ class LearnStep(Step):
         assert self.repository
         return reloading(self.show(**run_context(self.repository)), self.repository)
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
+    def perform(self, **data: Any) -> HttpResponse:
         assert self.repository
         learning.start_learning(actor=self.actor, repository=self.repository)
         return redirect("setup-learn")
@@ -275,7 +263,7 @@ class TokenStep(Step):
     text = f"It lets the agents on your machine use memory as you, for {tokens.DEFAULT_DAYS} days."
     button = "Create the token"
 
-    def perform(self, data: dict[str, Any]) -> HttpResponse:
+    def perform(self, **data: Any) -> HttpResponse:
         _, key = tokens.create_token(
             actor=self.actor, user=self.actor.user, surface=Surface.CLI, name=data["name"]
         )

@@ -4,7 +4,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.urls import reverse
 
 from memoryportal.accounts.forms import AccountForm, BotTokenForm
@@ -13,7 +13,13 @@ from policies.actions import accounts, members, tokens
 from policies.errors import NotFound
 from policies.models import User
 from policies.templatetags.portal import badge
-from policies.views.base import ConfirmPage, OperatorPage, Question, RecentSignIn, refusals_on
+from policies.views.base import (
+    ConfirmPage,
+    FormPage,
+    OperatorPage,
+    Question,
+    RecentSignIn,
+)
 from policies.views.columns import search_filter
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn
 from policies.vocabulary import Right, Surface
@@ -76,20 +82,11 @@ class Users(TablePage, OperatorPage):
         return User.objects.all()
 
 
-class NewUser(RecentSignIn, OperatorPage):
+class NewUser(RecentSignIn, FormPage, OperatorPage):
     template_name = "accounts/new_user.html"
+    form_class = AccountForm
 
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": AccountForm(self.kept), **context})
-
-    def post(self, request: HttpRequest) -> HttpResponse:
-        form = AccountForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                return self.create(**form.cleaned_data)
-        return self.show(form=form)
-
-    def create(self, username: str, email: str, kind: str) -> HttpResponse:
+    def perform(self, username: str, email: str, kind: str) -> HttpResponse:
         if kind == "bot":
             bot = accounts.create_user(actor=self.actor, username=username, email=email, bot=True)
             return self.done(f"Created the bot {bot}.", account_url(bot))
@@ -99,28 +96,22 @@ class NewUser(RecentSignIn, OperatorPage):
         return self.show(created=person, link=link)
 
 
-class UserDetail(AccountPage):
+class UserDetail(FormPage, AccountPage):
     template_name = "accounts/user.html"
+    form_class = BotTokenForm
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
-            **{"form": BotTokenForm(), **context},
             organizations=roles.organizations_with(self.account, Right.SEE),
             tokens=self.account.tokens.filter(revoked_at=None) if self.account.is_bot else [],
+            **context,
         )
 
-    def post(self, request: HttpRequest, user_id: int) -> HttpResponse:
-        form = BotTokenForm(request.POST)
-        if form.is_valid():
-            with refusals_on(form):
-                _, key = tokens.create_token(
-                    actor=self.actor,
-                    user=self.account,
-                    surface=Surface.CODE_REVIEW,
-                    **form.cleaned_data,
-                )
-                return self.show(key=key)
-        return self.show(form=form)
+    def perform(self, name: str, days: int) -> HttpResponse:
+        _, key = tokens.create_token(
+            actor=self.actor, user=self.account, surface=Surface.CODE_REVIEW, name=name, days=days
+        )
+        return self.show(key=key)
 
 
 class RevokeBotToken(ConfirmPage, AccountPage):

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from audit import sentences
-from audit.logs import Page as Events
 from audit.models import Event
 from audit.sentences import Category
-from audit.verifier import BrokenChain
+from audit.verifier import AuditCheckpoint, BrokenChain
 from policies import access
 from policies.actions import audit_log
 from policies.actors import require_operator
@@ -22,7 +21,7 @@ from policies.errors import Invalid
 from policies.forms.audit_log import CATEGORY_LABELS, CheckpointForm, LogFilter
 from policies.models import Level, User
 from policies.validation import whole_number
-from policies.views.base import ConfirmPage, Page, Question, RecentSignIn
+from policies.views.base import ConfirmPage, FormPage, Page, Question, RecentSignIn
 from policies.vocabulary import Right
 
 PER_PAGE = 50
@@ -77,15 +76,11 @@ class LogPage(Page):
             return self.level.page_url(page, **options)
         return reverse(f"{'settings' if self.own else 'site'}-{page}", **options)
 
-    @property
-    def log_url(self) -> str:
-        return self.page_url("audit-log")
-
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
             level=self.level,
             own=self.own,
-            log_url=self.log_url,
+            log_url=self.page_url("audit-log"),
             export_url=self.page_url("audit-log-export"),
             checkpoint_url="" if self.own else self.page_url("audit-checkpoint"),
             verify_url="" if self.own else self.page_url("audit-verify"),
@@ -102,21 +97,15 @@ class Log(LogPage):
         if not form.is_valid():
             return self.show(error=form.first_error(), **context)
         context["phrase"] = phrase = form.whole_phrase()
+        before = whole_number(request.GET.get("before", ""))
         try:
-            page = self._events(phrase)
+            page = audit_log.read_log(
+                actor=self.actor, subject=self.subject, size=PER_PAGE, phrase=phrase, before=before
+            )
         except Invalid as refusal:
             return self.show(error=refusal.detail, **context)
         older = page.events[-1].id if page.has_more else None
         return self.show(rows=[EventRow.of(event) for event in page.events], older=older, **context)
-
-    def _events(self, phrase: str) -> Events:
-        return audit_log.read_log(
-            actor=self.actor,
-            subject=self.subject,
-            size=PER_PAGE,
-            phrase=phrase,
-            before=whole_number(self.request.GET.get("before", "")),
-        )
 
 
 class Export(RecentSignIn, ConfirmPage, LogPage):
@@ -145,21 +134,16 @@ class CheckpointDownload(LogPage):
         return JsonResponse(taken.as_json(), headers={"Content-Disposition": disposition})
 
 
-class Verify(LogPage):
+class Verify(FormPage, LogPage):
     template_name = "policies/audit_log_verify.html"
 
-    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.show(form=CheckpointForm())
+    def get_form(self, data: QueryDict | None) -> CheckpointForm:
+        return CheckpointForm(data, self.request.FILES or None)
 
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = CheckpointForm(request.POST, request.FILES)
-        if not form.is_valid():
-            return self.show(form=form)
-        saved = form.cleaned_data["checkpoint"]
+    def perform(self, checkpoint: AuditCheckpoint | None) -> HttpResponse:
+        saved = [checkpoint] if checkpoint else []
         try:
-            head = audit_log.verify_chain(
-                actor=self.actor, subject=self.level, saved=[saved] if saved else []
-            )
+            head = audit_log.verify_chain(actor=self.actor, subject=self.level, saved=saved)
         except BrokenChain as fault:
-            return self.show(form=form, fault=f"The audit chain is broken. {fault}")
-        return self.show(form=form, head=head, saved=saved)
+            return self.show(fault=f"The audit chain is broken. {fault}")
+        return self.show(head=head, saved=checkpoint)

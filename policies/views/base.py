@@ -1,17 +1,13 @@
 """The base views. A page with a form:
 
-    class Rename(LevelPage):                      # level_paths(…, "organization-rename")
+    class Rename(FormPage, LevelPage):            # level_paths(…, "organization-rename")
         right = Right.ADMINISTER                  # gives self.level, self.rights and self.actor
         template_name = "policies/rename.html"
 
-        def get_context_data(self, **context):
-            form = RenameForm(instance=self.level)    # a ChangeForm, as it shows saved values
-            return super().get_context_data(**{"form": form, **context})
+        def get_form(self, data):                 # a ChangeForm, as it shows saved values
+            return RenameForm(data, instance=self.level)
 
-        def post(self, request, **kwargs):
-            return self.submit(RenameForm(request.POST, instance=self.level), self._rename)
-
-        def _rename(self, **values):              # a Refusal becomes an error on the form
+        def perform(self, **values):              # a Refusal becomes an error on the form
             update_level(actor=self.actor, level=self.level, **values)
             return self.done("Renamed.")
 
@@ -63,6 +59,8 @@ class Page(TemplateView):
     """A page for someone who is signed in. An uncaught Refusal becomes an error page."""
 
     actor: Actor
+    # What the user had typed when RecentSignIn sent them to sign in.
+    kept: QueryDict | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
@@ -181,6 +179,25 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
             form.add_error(None, refusal.detail)
 
 
+class FormPage(Page):
+    """A page with one form. Give it a `form_class` or `get_form`, and write `perform`."""
+
+    form_class: ClassVar[type[BaseForm]] = Form
+
+    def get_form(self, data: QueryDict | None) -> BaseForm:
+        return self.form_class(data)
+
+    def perform(self, *args: Any, **values: Any) -> HttpResponse:
+        """Act on the valid form, whose values come as keyword arguments."""
+        raise NotImplementedError
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**{"form": self.get_form(self.kept), **context})
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.submit(self.get_form(request.POST), self.perform)
+
+
 class FormsPage(Page):
     """A page with several forms. A button `name="do" value="add"` leads to `post_add`."""
 
@@ -204,10 +221,8 @@ class RecentSignIn(Page):
     """Asks for the password or a code, unless the user gave one in the last few minutes.
 
     The POST data is cached meanwhile, but not submitted afterwards, as it may come from another of
-    the user's browsers. A ConfirmPage asks again. Any other page fills its form from `kept`.
+    the user's browsers. A ConfirmPage asks again. A FormPage fills its form from `kept`.
     """
-
-    kept: QueryDict | None = None
 
     def is_guarded(self) -> bool:
         return True

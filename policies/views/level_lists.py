@@ -12,7 +12,7 @@ from policies.forms.levels import NewOrganizationForm, TenantForm
 from policies.models import Enterprise, Level, Organization, Repository
 from policies.models.levels import ON_OR_OFF
 from policies.templatetags.portal import badge
-from policies.views.base import FormsPage, LevelPage, OperatorPage
+from policies.views.base import FormPage, LevelPage, OperatorPage
 from policies.views.columns import NameFilter, TenantFilter, cell_column
 from policies.views.setting_summary import summarize_setting
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn, actions_column
@@ -95,29 +95,25 @@ class Organizations(TablePage, LevelPage):
         return _organizations().filter(enterprise=self.level.pk)
 
 
-class SiteOrganizations(FormsPage, TablePage, OperatorPage):
+class SiteOrganizations(FormPage, TablePage, OperatorPage):
     template_name = "policies/site_organizations.html"
     table_class, filterset_class = SiteOrganizationTable, TenantFilter
+    form_class = NewOrganizationForm
     empty = Empty("building", "No organizations yet", "Create the first one above.")
 
     def rows(self) -> QuerySet[Organization]:
         return _organizations()
 
-    def post_create(self) -> HttpResponse:
-        return self.submit(NewOrganizationForm(self.request.POST), self._create)
-
-    def _create(self, **values: Any) -> HttpResponse:
+    def perform(self, **values: Any) -> HttpResponse:
         created = levels.create_organization(actor=self.actor, **values)
         hint = "" if resolve.is_enabled(created.chain) else " Memory is off until you switch it on."
         return self.done(f"You own {created} now.{hint}", created.page_url("policy"))
 
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": NewOrganizationForm(), **context})
 
-
-class SiteEnterprises(FormsPage, TablePage, OperatorPage):
+class SiteEnterprises(FormPage, TablePage, OperatorPage):
     template_name = "policies/site_enterprises.html"
     table_class, filterset_class = SiteEnterpriseTable, TenantFilter
+    form_class = TenantForm
     empty = Empty(
         "building-skyscraper",
         "No enterprises",
@@ -127,15 +123,9 @@ class SiteEnterprises(FormsPage, TablePage, OperatorPage):
     def rows(self) -> QuerySet[Enterprise]:
         return Enterprise.objects.annotate(size=Count("organizations")).order_by("slug")
 
-    def post_create(self) -> HttpResponse:
-        return self.submit(TenantForm(self.request.POST), self._create)
-
-    def _create(self, **values: str) -> HttpResponse:
+    def perform(self, **values: str) -> HttpResponse:
         created = levels.create_enterprise(actor=self.actor, **values)
         return self.done(f"You own {created} now.", created.page_url("policy"))
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": TenantForm(), **context})
 
 
 def _organizations() -> QuerySet[Organization]:

@@ -1,6 +1,5 @@
 """Renaming and deleting a level, and a repository's remotes."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -41,10 +40,8 @@ class LevelSettings(FormsPage, LevelPage):
         return self.submit(form, self._set_remotes, "remotes_form")
 
     def _rename(self, name: str, **names: str) -> HttpResponse:
-        # A copy, so that a refused name does not end up in the page's links.
-        level = copy.copy(self.level)
-        levels.update_level(actor=self.actor, level=level, name=name or names["slug"], **names)
-        return self.done("The name is saved.", level.page_url("settings"))
+        levels.update_level(actor=self.actor, level=self.level, name=name or names["slug"], **names)
+        return self.done("The name is saved.", self.level.page_url("settings"))
 
     def _set_remotes(self, remotes: list[str]) -> HttpResponse:
         levels.set_remotes(actor=self.actor, repository=self.repository, remotes=remotes)

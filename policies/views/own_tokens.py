@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 
 from policies import access
@@ -12,7 +12,7 @@ from policies.actions import tokens
 from policies.forms.tokens import TokenForm
 from policies.links import absolute
 from policies.models import Token
-from policies.views.base import ConfirmPage, FormsPage, Question, RecentSignIn
+from policies.views.base import ConfirmPage, FormPage, Question, RecentSignIn
 from policies.views.columns import NameFilter, cell_column
 from policies.views.tables import (
     Column,
@@ -60,24 +60,21 @@ class Tokens(TablePage):
         return self.actor.user.tokens.filter(revoked_at=None)
 
 
-class NewToken(RecentSignIn, FormsPage):
+class NewToken(RecentSignIn, FormPage):
     template_name = "policies/token_new.html"
 
     def is_guarded(self) -> bool:
         """An admin token can export and delete in bulk, so it needs a recent sign-in too."""
         return self.request.POST.get("surface") == ADMIN_TOKEN
 
-    def post_create(self) -> HttpResponse:
-        return self.submit(TokenForm(self.actor, self.request.POST), self._create)
+    def get_form(self, data: QueryDict | None) -> TokenForm:
+        return TokenForm(self.actor, data)
 
-    def _create(self, **values: Any) -> HttpResponse:
+    def perform(self, **values: Any) -> HttpResponse:
         # No redirect, because the key would have to be stored to survive it.
         token, key = tokens.create_token(actor=self.actor, user=self.actor.user, **values)
         variables = f"export MEMORYPORTAL_URL={absolute('')}\nexport MEMORYPORTAL_TOKEN={key}"
         return self.show(token=token, key=key, variables=variables)
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": TokenForm(self.actor, self.kept), **context})
 
 
 class RevokeToken(ConfirmPage):

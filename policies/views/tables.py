@@ -125,9 +125,6 @@ class TablePage(Page):
     def get_empty(self) -> Empty:
         return self.empty
 
-    def get_table(self, rows: Any) -> Any:
-        return self.table_class(rows)
-
     def filtered_rows(self) -> tuple[QuerySet[Any], Any]:
         """The rows that match the request's filter, and the filter set if the page has one."""
         rows = self.rows()
@@ -155,7 +152,7 @@ class TablePage(Page):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         (rows, filterset), bulk_actions = self.filtered_rows(), self.bulk_actions()
-        table = self.get_table(rows)
+        table = self.table_class(rows)
         if not bulk_actions and "pk" in table.columns:
             table.columns.hide("pk")
         _sort_and_paginate(self.request, table, self.per_page)

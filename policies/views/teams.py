@@ -3,14 +3,14 @@
 from typing import Any
 
 from django.db.models import Count, QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 
 from policies import access, cascade, roles
 from policies.actions import teams
 from policies.forms.changes import unless_changed
 from policies.forms.people import RoleForm, TeamForm, UserForm, model_select, role_choices
 from policies.models import Repository, Team, User
-from policies.views.base import ConfirmPage, FormsPage, LevelPage, Question
+from policies.views.base import ConfirmPage, FormPage, FormsPage, LevelPage, Question
 from policies.views.columns import NameFilter, PeopleFilter, cell_column
 from policies.views.tables import Column, Empty, Table, TablePage, actions_column, posted_row
 from policies.vocabulary import Right
@@ -33,7 +33,7 @@ class TeamRepositoryTable(Table):
     actions = actions_column("policies/cells/remove.html")
 
 
-class Teams(FormsPage, TablePage, LevelPage):
+class Teams(FormPage, TablePage, LevelPage):
     right = Right.MANAGE_MEMBERS
     template_name = "policies/teams.html"
     table_class, filterset_class = TeamTable, NameFilter
@@ -44,15 +44,12 @@ class Teams(FormsPage, TablePage, LevelPage):
     def rows(self) -> QuerySet[Team]:
         return self.organization.teams.annotate(size=Count("group__user")).order_by("name")
 
-    def post_create(self) -> HttpResponse:
-        return self.submit(TeamForm(self.actor.user, self.request.POST), self._create)
+    def get_form(self, data: QueryDict | None) -> TeamForm:
+        return TeamForm(self.actor.user, data)
 
-    def _create(self, **values: str) -> HttpResponse:
+    def perform(self, **values: str) -> HttpResponse:
         team = teams.create_team(actor=self.actor, organization=self.organization, **values)
         return self.done(f"The team {team} is created.", self.level.page_url("team", team))
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": TeamForm(self.actor.user), **context})
 
 
 class TeamPage(LevelPage):
@@ -122,25 +119,15 @@ class TeamRepositories(FormsPage, TablePage, TeamPage):
         return super().get_context_data(**own | context)
 
 
-class TeamSettings(FormsPage, TeamPage):
+class TeamSettings(FormPage, TeamPage):
     template_name = "policies/team_settings.html"
 
-    def post_update(self) -> HttpResponse:
-        return self.submit(self._form(self.request.POST), self._update)
-
-    def _update(self, **values: str) -> HttpResponse:
-        try:
-            teams.update_team(actor=self.actor, team=self.team, **values)
-        finally:
-            # A refused name must not show as the team's.
-            self.team.refresh_from_db()
-        return self.done("The team is saved.", self.level.page_url("team-settings", self.team))
-
-    def _form(self, data: Any = None) -> TeamForm:
+    def get_form(self, data: QueryDict | None) -> TeamForm:
         return TeamForm(self.actor.user, data, instance=self.team)
 
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": self._form(), **context})
+    def perform(self, **values: str) -> HttpResponse:
+        teams.update_team(actor=self.actor, team=self.team, **values)
+        return self.done("The team is saved.", self.level.page_url("team-settings", self.team))
 
 
 class DeleteTeam(ConfirmPage, TeamPage):

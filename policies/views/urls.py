@@ -1,11 +1,12 @@
 from django.urls import URLPattern, path
 
-from policies.views import level_lists, members, own_organizations, own_tokens, teams
+from policies.views import level_lists, own_organizations, own_tokens, teams
 from policies.views.access_checker import AccessChecker
 from policies.views.audit_log import CheckpointDownload, Export, Log, Verify
 from policies.views.base import Page
 from policies.views.invitations import Invitations
 from policies.views.level_settings import DeleteLevel, LevelSettings
+from policies.views.members import Members, RemoveMembers
 from policies.views.moving import MoveOrganization
 from policies.views.own_memory import OwnMemory
 from policies.views.policy import PolicyPage
@@ -26,68 +27,43 @@ def level_paths(suffix: str, view: type[Page], *names: str) -> list[URLPattern]:
     ]
 
 
+def _level(level: str) -> list[URLPattern]:
+    at = PREFIXES[level]
+    return [
+        path(f"{at}/policy", PolicyPage.as_view(), name=f"{level}-policy"),
+        path(f"{at}/members", Members.as_view(), name=f"{level}-members"),
+        path(f"{at}/members/remove", RemoveMembers.as_view(), name=f"{level}-members-remove"),
+        path(f"{at}/settings", LevelSettings.as_view(), name=f"{level}-settings"),
+        path(f"{at}/settings/delete", DeleteLevel.as_view(), name=f"{level}-delete"),
+    ]
+
+
+def _tenant(level: str) -> list[URLPattern]:
+    at = PREFIXES[level]
+    return [
+        *_level(level),
+        path(f"{at}/members/invitations", Invitations.as_view(), name=f"{level}-invitations"),
+        path(f"{at}/leave", own_organizations.Leave.as_view(), name=f"{level}-leave"),
+        *_audit_log(f"{at}/audit-log", level),
+    ]
+
+
+def _audit_log(at: str, name: str) -> list[URLPattern]:
+    return [
+        path(at, Log.as_view(), name=f"{name}-audit-log"),
+        path(f"{at}/export", Export.as_view(), name=f"{name}-audit-log-export"),
+        path(f"{at}/checkpoint", CheckpointDownload.as_view(), name=f"{name}-audit-checkpoint"),
+        path(f"{at}/verify", Verify.as_view(), name=f"{name}-audit-verify"),
+    ]
+
+
 urlpatterns = [
-    *level_paths(
-        "/audit-log", Log, "enterprise-audit-log", "organization-audit-log", "site-audit-log"
-    ),
-    *level_paths(
-        "/audit-log/export",
-        Export,
-        "enterprise-audit-log-export",
-        "organization-audit-log-export",
-        "site-audit-log-export",
-    ),
-    *level_paths(
-        "/audit-log/checkpoint",
-        CheckpointDownload,
-        "enterprise-audit-checkpoint",
-        "organization-audit-checkpoint",
-        "site-audit-checkpoint",
-    ),
-    *level_paths(
-        "/audit-log/verify",
-        Verify,
-        "enterprise-audit-verify",
-        "organization-audit-verify",
-        "site-audit-verify",
-    ),
+    *_tenant("enterprise"),
+    *_tenant("organization"),
+    *_level("repository"),
+    *_audit_log("site/audit-log", "site"),
     path("settings/audit-log", Log.as_view(own=True), name="settings-audit-log"),
     path("settings/audit-log/export", Export.as_view(own=True), name="settings-audit-log-export"),
-    *level_paths(
-        "/policy", PolicyPage, "enterprise-policy", "organization-policy", "repository-policy"
-    ),
-    *level_paths(
-        "/members",
-        members.Members,
-        "enterprise-members",
-        "organization-members",
-        "repository-members",
-    ),
-    *level_paths(
-        "/members/remove",
-        members.RemoveMembers,
-        "enterprise-members-remove",
-        "organization-members-remove",
-        "repository-members-remove",
-    ),
-    *level_paths(
-        "/settings",
-        LevelSettings,
-        "enterprise-settings",
-        "organization-settings",
-        "repository-settings",
-    ),
-    *level_paths(
-        "/settings/delete",
-        DeleteLevel,
-        "enterprise-delete",
-        "organization-delete",
-        "repository-delete",
-    ),
-    *level_paths(
-        "/members/invitations", Invitations, "enterprise-invitations", "organization-invitations"
-    ),
-    *level_paths("/leave", own_organizations.Leave, "enterprise-leave", "organization-leave"),
     *level_paths("/organizations", level_lists.Organizations, "enterprise-organizations"),
     *level_paths("/repositories", level_lists.Repositories, "organization-repositories"),
     *level_paths("/settings/enterprise", MoveOrganization, "organization-enterprise"),
