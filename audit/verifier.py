@@ -33,20 +33,16 @@ class AuditCheckpoint:
         return {**CHECKPOINT_FORMAT, "size": self.size, "hash": self.hash}
 
     @classmethod
-    def from_json(cls, saved: object) -> "AuditCheckpoint":
-        match saved:
-            case {"type": "audit_checkpoint", "version": 1, "size": int(size), "hash": str(hash)}:
-                if size >= 0 and re.fullmatch(r"[0-9a-f]{64}", hash):
-                    return cls(size, hash)
-        raise InvalidCheckpoint("it is not an audit checkpoint of version 1")
-
-    @classmethod
     def from_file(cls, file: IO[bytes]) -> "AuditCheckpoint":
         try:
             saved = json.loads(file.read(MAX_CHECKPOINT_BYTES))
         except (ValueError, RecursionError):
             raise InvalidCheckpoint("it is not JSON") from None
-        return cls.from_json(saved)
+        match saved:
+            case {"type": "audit_checkpoint", "version": 1, "size": int(size), "hash": str(hash)}:
+                if size >= 0 and re.fullmatch(r"[0-9a-f]{64}", hash):
+                    return cls(size, hash)
+        raise InvalidCheckpoint("it is not an audit checkpoint of version 1")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 from audit.requests import current_request_id
 from memoryportal.middleware import PROBE_PATHS
-from memoryportal.operations.outages import Outage, find_outage
+from memoryportal.operations.outages import find_outage
 from policies.errors import Refusal
 
 WRONG_HOST = (
@@ -20,7 +20,7 @@ WRONG_HOST = (
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     # Django reports a session that it could not save in an outage as a bad request.
     if outage := find_outage(exception):
-        return _unavailable(request, outage)
+        return _reply(request, outage.status, outage.code, outage.detail, **outage.headers())
     if isinstance(exception, DisallowedHost):
         return _reply(request, 400, "unknown_host", WRONG_HOST)
     general = "The request is malformed, or has too many fields. Go back and try again."
@@ -42,7 +42,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if outage := find_outage(sys.exception()):
-        return _unavailable(request, outage)
+        return _reply(request, outage.status, outage.code, outage.detail, **outage.headers())
     if isinstance(refusal := sys.exception(), Refusal):
         return _reply(request, 500, refusal.code, refusal.detail)
     detail = (
@@ -50,13 +50,6 @@ def server_error(request: HttpRequest) -> HttpResponse:
         f"{current_request_id()}"
     )
     return _reply(request, 500, "server_error", detail)
-
-
-def _unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
-    response = _reply(request, outage.status, outage.code, outage.detail)
-    for name, value in outage.headers().items():
-        response[name] = value
-    return response
 
 
 def _refusal_detail(exception: Exception) -> str:
@@ -67,8 +60,11 @@ def _is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
-def _reply(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+def _reply(
+    request: HttpRequest, status: int, code: str, detail: str, **headers: str
+) -> HttpResponse:
     if _is_api(request) or request.path in PROBE_PATHS:
-        return JsonResponse({"code": code, "detail": detail}, status=status)
+        return JsonResponse({"code": code, "detail": detail}, status=status, headers=headers)
     # Without the request, so that it needs neither a session nor a database that may have failed.
-    return HttpResponse(render_to_string(f"{status}.html", {"detail": detail}), status=status)
+    page = render_to_string(f"{status}.html", {"detail": detail})
+    return HttpResponse(page, status=status, headers=headers)

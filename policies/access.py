@@ -1,6 +1,5 @@
 """Fetch a level and check the actor's right to it. Outsiders get 404, members without it 403."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -53,16 +52,17 @@ def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]
 
 
 def get_enterprise(actor: Actor, slug: str, right: Right) -> Enterprise:
-    return _authorized(actor, Enterprise, _named(Enterprise.objects.all(), slug=slug), right)
+    return _get_tenant(actor, Enterprise.objects.all(), slug, right)
 
 
 def get_organization(actor: Actor, slug: str, right: Right) -> Organization:
-    found = _named(Organization.objects.select_related("enterprise"), slug=slug)
-    return _authorized(actor, Organization, found, right)
+    return _get_tenant(actor, Organization.objects.select_related("enterprise"), slug, right)
 
 
 def get_repository(actor: Actor, full_name: str, right: Right) -> Repository:
-    return _authorized(actor, Repository, [find_repository(full_name)], right)
+    repository = find_repository(full_name)
+    require(actor, repository, right)
+    return repository
 
 
 def find_repository(full_name: str) -> Repository:
@@ -142,11 +142,12 @@ def _are_names(*names: str) -> bool:
     return all(len(name) <= MAX_NAME_LENGTH and is_storable(name) for name in names)
 
 
-def _authorized(actor: Actor, model: type[L], found: Iterable[L], right: Right) -> L:
-    for level in found:
-        require(actor, level, right)
-        return level
-    raise no_such_level(model.level)
+def _get_tenant(actor: Actor, tenants: QuerySet[L], slug: str, right: Right) -> L:
+    tenant = _named(tenants, slug=slug).first()
+    if tenant is None:
+        raise no_such_level(tenants.model.level)
+    require(actor, tenant, right)
+    return tenant
 
 
 def no_such_level(level: str) -> NotFound:

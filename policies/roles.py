@@ -1,8 +1,6 @@
 """Roles on enterprises, organizations and repositories, as sets of guardian object permissions."""
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.contrib.auth.models import Group, Permission
@@ -165,14 +163,9 @@ def members_of(organizations: Iterable[Organization]) -> QuerySet[User]:
 def levels_with_role(holder: User | Group, levels: QuerySet[Any]) -> QuerySet[Any]:
     """The `levels` at which a user or group was given a role, each annotated with `role`."""
     table, field = _table(holder, levels.model)
-    grants = table.objects.filter(**{field: holder}).values("content_object")
-    by_role = {
-        role: Q(pk__in=grants.filter(permission__codename=IDENTIFYING_RIGHTS[role]))
-        for role in ROLES[levels.model.level]
-    }
-    role = Case(*(When(granted, then=Value(str(role))) for role, granted in by_role.items()))
-    found: QuerySet[Any] = levels.filter(reduce(or_, by_role.values())).annotate(role=role)
-    return found
+    return _with_roles(
+        levels, table.objects.filter(**{field: holder}), "content_object", levels.model
+    )
 
 
 def enterprises_with(user: User, right: Right) -> QuerySet[Enterprise]:
@@ -272,8 +265,9 @@ def _granted(level: str, user: User, right: Right) -> QuerySet[Any]:
 
 
 def _with_roles(
-    rows: QuerySet[Any], grants: QuerySet[Any], field: str, level: Level
+    rows: QuerySet[Any], grants: QuerySet[Any], field: str, level: Level | type[Level]
 ) -> QuerySet[Any]:
+    """The rows that `field` of one of the grants points to, each annotated with its `role`."""
     own = grants.filter(**{field: OuterRef("pk")})
     roles = [
         When(

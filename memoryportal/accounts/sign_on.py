@@ -38,7 +38,7 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         try:
             if not sociallogin.is_existing:
                 _connect_account(request, sociallogin)
-            groups = claimed_groups(sociallogin.account.extra_data)
+            groups = Claims(sociallogin.account.extra_data).groups
             if sociallogin.user.is_active and groups is not None:
                 groups = list(scim.groups_at_sign_in(sociallogin.user, groups))
                 teams.sync_claimed_teams(user=sociallogin.user, claims=groups)
@@ -69,11 +69,6 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
 def is_connected(user: User) -> bool:
     identities = SocialAccount.objects.filter(user=user, provider=settings.OIDC_PROVIDER_ID)
     return bool(settings.OIDC_ISSUER and identities.exists())
-
-
-def claimed_groups(data: dict[str, Any]) -> list[str] | None:
-    """The user's groups at the provider, or None if it says that there were too many to send."""
-    return Claims(data).groups
 
 
 def backdate_sign_in(request: HttpRequest, user: User, method: str, **sent: Any) -> None:

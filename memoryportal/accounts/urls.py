@@ -11,6 +11,8 @@ from memoryportal.accounts import one_time_links, security, setup, sign_on, user
 from memoryportal.accounts.connect_guide import ConnectAnAgent
 from memoryportal.accounts.device_api import DeviceCodes, DeviceToken
 from memoryportal.accounts.device_login import DeviceApproval
+from memoryportal.accounts.oauth import endpoints
+from memoryportal.accounts.oauth.consent import Consent
 from memoryportal.accounts.scim.views import scim
 
 signing_in = [
@@ -39,6 +41,18 @@ signing_in = [
     ),
 ]
 
+RESOURCE = ".well-known/oauth-protected-resource"
+
+oauth = [
+    path(f"{RESOURCE}/mcp", endpoints.resource_metadata, name="oauth-resource"),
+    path(RESOURCE, endpoints.resource_metadata, name="oauth-resource-at-root"),
+    path(".well-known/oauth-authorization-server", endpoints.server_metadata, name="oauth-server"),
+    path("oauth/authorize", Consent.as_view(), name="oauth-authorization"),
+    path("oauth/register", endpoints.register, name="oauth-registration"),
+    path("oauth/token", endpoints.token, name="oauth-token"),
+    path("oauth/revoke", endpoints.revoke, name="oauth-revocation"),
+]
+
 one_account = [
     path("deactivate", users.Deactivate.as_view(), name="site-user-deactivate"),
     path("reactivate", users.Reactivate.as_view(), name="site-user-reactivate"),
@@ -64,7 +78,7 @@ urlpatterns = [
     path("site/users/<int:user_id>/", include(one_account)),
     path("api/v1/device/codes", DeviceCodes.as_view(), name="device-codes"),
     path("api/v1/device/token", DeviceToken.as_view(), name="device-token"),
-    path("", include("memoryportal.accounts.oauth.urls")),
+    *oauth,
     path("scim/v2/<path:path>", scim, name="scim"),
     path("login/device", DeviceApproval.as_view(), name="device-approval"),
     path("settings/connect", ConnectAnAgent.as_view(), name="settings-connect"),

@@ -17,24 +17,20 @@ MISMATCH = (
 
 def require_same_key() -> None:
     """Refuse if this node's key is not the database's. The first call records the key."""
-    mark, _ = KeyMark.objects.get_or_create(pk=1, defaults={"fingerprint": _fingerprint()})
-    if mark.fingerprint != _fingerprint():
+    mark, _ = KeyMark.objects.get_or_create(pk=1, defaults={"fingerprint": fingerprint()})
+    if mark.fingerprint != fingerprint():
         raise Unavailable(MISMATCH, code="wrong_secret_key")
-
-
-def is_own_key(fingerprint: str) -> bool:
-    return fingerprint == _fingerprint()
 
 
 def accept_key() -> bool:
     """Make this node's key the database's. False if it was already."""
     with audited():
-        if KeyMark.objects.filter(fingerprint=_fingerprint()).exists():
+        if KeyMark.objects.filter(fingerprint=fingerprint()).exists():
             return False
-        KeyMark(pk=1, fingerprint=_fingerprint()).save()
+        KeyMark(pk=1, fingerprint=fingerprint()).save()
         log_event(SYSTEM, "site.accept_key")
     return True
 
 
-def _fingerprint() -> str:
+def fingerprint() -> str:
     return salted_hmac("memoryportal.key-mark", "", algorithm="sha256").hexdigest()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from importlib.metadata import version
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -28,22 +29,6 @@ SIZE_QUERIES = {
     "sqlite": "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()",
     "postgresql": "SELECT pg_database_size(current_database())",
 }
-
-
-@dataclass(frozen=True)
-class Queue:
-    waiting: int
-    taken: int
-    waiting_since: datetime | None
-    failed_in_a_day: int
-
-
-@dataclass(frozen=True)
-class Mirrors:
-    total: int
-    failing: int
-    unfetched: int
-    behind_here: int
 
 
 @dataclass(frozen=True)
@@ -73,7 +58,7 @@ class Status:
         return _last_success(EXPIRY_TASK)
 
     @cached_property
-    def queue(self) -> Queue:
+    def queue(self) -> dict[str, Any]:
         """The waiting and running tasks, the oldest wait, and the last day's failures."""
         now = timezone.now()
         free = Q(lock__lte=now)
@@ -83,7 +68,7 @@ class Status:
             waiting_since=Min("lock", filter=free),
         )
         failed = Failure.objects.filter(stopped__gt=now - timedelta(days=1)).count()
-        return Queue(**counts, failed_in_a_day=failed)
+        return {**counts, "failed_in_a_day": failed}
 
     @cached_property
     def routines(self) -> list[ScheduledTask]:
@@ -95,13 +80,13 @@ class Status:
         ]
 
     @cached_property
-    def mirrors(self) -> Mirrors:
+    def mirrors(self) -> dict[str, int]:
         counts = Mirror.objects.aggregate(
             total=Count("pk"),
             failing=Count("pk", filter=~Q(error="")),
             unfetched=Count("pk", filter=Q(generation=0)),
         )
-        return Mirrors(**counts, behind_here=len(copies.stale_mirrors()))
+        return {**counts, "behind_here": len(copies.stale_mirrors())}
 
     @cached_property
     def failing_by_organization(self) -> list[tuple[str, int]]:
@@ -152,9 +137,9 @@ class Status:
             "memoryportal serve --only worker": not self.worker_is_alive,
             "No expiry sweep has finished for 2 hours. Overdue memory is withheld, but not yet "
             "deleted. See the worker's log.": late,
-            "Tasks failed in the last day. See the worker's log.": self.queue.failed_in_a_day,
+            "Tasks failed in the last day. See the worker's log.": self.queue["failed_in_a_day"],
             "Some mirrors cannot be fetched. Their admins see why on each repository's Mirror "
-            "page.": self.mirrors.failing,
+            "page.": self.mirrors["failing"],
             "This node lacks the embedding model, so it ranks by keyword. Let it reach Hugging "
             "Face, or set MEMORYPORTAL_EMBEDDING_MODEL to a folder or to off.": (
                 self.model_name and not self.has_model

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from memoryportal.operations import client_wheel, health, views
+from memoryportal.operations import client_wheel, views
 
 urlpatterns = [
-    path("healthz", health.health, name="health"),
-    path("readyz", health.readiness, name="readiness"),
+    path("healthz", views.health, name="health"),
+    path("readyz", views.readiness, name="readiness"),
     path("client", client_wheel.current_wheel, name="client"),
     path("client/<name>", client_wheel.download, name="client-wheel"),
     path("metrics", views.metrics, name="metrics"),

@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import signal
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,9 +14,11 @@ from memoryportal import home
 from memoryportal.management import use_portal_settings
 from memoryportal.operations.serving_lock import lock_data_folder
 from memoryportal.server.address import CannotServe, bind, public_url
+from memoryportal.server.supervisor import Supervisor
 from policies.errors import Refusal
 
 MAX_PROCESSES = 64
+CLUSTER = ("The task cluster", "memoryportal.server.cluster")
 # Unset for the demo, so that it never uses the data, secrets or connections of a real portal.
 NOT_FOR_THE_DEMO = (
     "DATABASE_URL",
@@ -39,6 +42,7 @@ def serve(arguments: list[str]) -> int:
         )
     if options.here and (options.demo or options.only == "worker"):
         parser.error("--here serves your own checkout. Leave out --demo and --only worker.")
+    # Either signal then ends the processes by raising KeyboardInterrupt.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _serve(options)
@@ -79,11 +83,16 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _serve_worker() -> None:
-    with _data_folder():
-        from memoryportal.server import processes, startup
+    with _data_folder() as folder, Supervisor() as children:
+        from memoryportal.server import startup
 
         startup.prepare()
-        processes.run_worker()
+        from memoryportal.operations.node_maintenance import start_maintenance
+
+        children.keep(*CLUSTER)
+        start_maintenance(serves_web=False)
+        print(f"Working on tasks, with its data in {folder}", flush=True)
+        children.stopping.wait()
 
 
 def _serve_web(options: argparse.Namespace) -> None:
@@ -92,12 +101,34 @@ def _serve_web(options: argparse.Namespace) -> None:
         with _data_folder(public_url(options.host, port)) as folder:
             if options.processes > 1 and os.environ.get("MEMORYPORTAL_METRICS_TOKEN"):
                 _share_metrics(folder / f"metrics-{port}")
-            from memoryportal.server import processes, startup
+            from memoryportal.server import startup
 
             startup.prepare()
             personal = ["", *_set_up_here()] if options.here else []
             greeting = startup.greeting(port, demo=options.demo) + personal
-            processes.run_web(listener, greeting, options.processes, with_worker=not options.only)
+            _run_web(listener, greeting, options.processes, with_worker=not options.only)
+
+
+def _run_web(
+    listener: socket.socket, greeting: list[str], processes: int, *, with_worker: bool
+) -> None:
+    """Serve HTTP in this process, and supervise the worker and any further web processes."""
+    from memoryportal.operations.node_maintenance import start_maintenance
+    from memoryportal.server.web import WebServer
+
+    def on_start() -> None:
+        print("\n".join(greeting), flush=True)
+        start_maintenance(serves_web=True)
+
+    with Supervisor() as children:
+        if with_worker:
+            children.keep(*CLUSTER)
+        for _ in range(processes - 1):
+            children.keep("A web process", "memoryportal.server.web", [listener.fileno()])
+        server = WebServer(on_start, children.stopping.set)
+        server.run([listener])
+    if not server.started:
+        sys.exit(1)
 
 
 def _is_served() -> bool:

@@ -33,13 +33,19 @@ def prepare() -> None:
 
 def greeting(port: int, *, demo: bool) -> list[str]:
     """What to print once the portal answers."""
+    from memoryportal.demo import fill
+    from policies.actions.accounts import first_run_link
+
     lines = [
         f"Memory Portal is at {settings.PUBLIC_URL}",
         f"Listening on port {port}, with its data in {settings.DATA_FOLDER}",
     ]
-    next_steps = _fill_demo() if demo else _first_run()
+    if demo:
+        lines += ["", *fill()]
+    elif link := first_run_link():
+        lines += ["", "Create the first account with this one-time link:", f"  {link}"]
     connections.close_all()
-    return [*lines, "", *next_steps] if next_steps else lines
+    return lines
 
 
 def _check_git() -> None:
@@ -49,16 +55,3 @@ def _check_git() -> None:
         raise CannotServe(str(error)) from None
     except OSError:
         print("git is not installed, so no mirror can be fetched. Install it.", file=sys.stderr)
-
-
-def _fill_demo() -> list[str]:
-    from memoryportal.demo import fill
-
-    return fill()
-
-
-def _first_run() -> list[str]:
-    from policies.actions.accounts import first_run_link
-
-    link = first_run_link()
-    return ["Create the first account with this one-time link:", f"  {link}"] if link else []

@@ -2,5 +2,4 @@
 
 from memoryportal.settings.accounts import *  # noqa: F403
 from memoryportal.settings.core import *  # noqa: F403
-from memoryportal.settings.pages import *  # noqa: F403
 from memoryportal.settings.web import *  # noqa: F403

@@ -73,6 +73,10 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "policies.forms.rendering.Renderer"
+DJANGO_TABLES2_TEMPLATE = "components/table.html"
+FILTERS_EMPTY_CHOICE_LABEL = "Any"
+
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False

@@ -16,7 +16,7 @@ from policies import keys
 from policies.actions import tokens
 from policies.actors import Actor
 from policies.deciding import action
-from policies.errors import Invalid, Refusal
+from policies.errors import Invalid, TooMany
 from policies.models import DeviceCode, Token
 from policies.validation import save_valid
 
@@ -27,11 +27,6 @@ MAX_OPEN = 5_000
 MAX_OPEN_AN_ADDRESS = 50
 # No vowels, so no words; no digits, so nothing to mistake for a letter.
 LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
-
-
-class TooManyCodes(Refusal):
-    status = 429
-    code = "too_many_codes"
 
 
 @dataclass(frozen=True)
@@ -127,9 +122,10 @@ def _user_digest(user_code: str) -> str:
 def _require_room(address: str) -> None:
     codes = DeviceCode.objects.all()
     if codes.filter(address=address).count() >= MAX_OPEN_AN_ADDRESS or codes.count() >= MAX_OPEN:
-        raise TooManyCodes(
+        raise TooMany(
             "Too many sign-ins are waiting. Try again in a few minutes, or create a token in "
-            "the browser and paste it."
+            "the browser and paste it.",
+            code="too_many_codes",
         )
 
 

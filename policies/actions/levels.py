@@ -11,7 +11,7 @@ from policies.actors import Actor, System, require_operator
 from policies.deciding import action
 from policies.erasure import scrub_after_commit
 from policies.errors import Conflict, Invalid
-from policies.events import log_event
+from policies.events import NAME_FIELDS, log_event
 from policies.locks import lock_for_deletion
 from policies.models import Enterprise, Level, Organization, Remote, Repository
 from policies.remotes import InvalidRemote, canonical_remote
@@ -19,7 +19,6 @@ from policies.validation import editing, save_valid
 from policies.vocabulary import Right, Role
 
 MAX_REMOTES = 20
-EVENT_PREFIXES = {"enterprise": "enterprise", "organization": "org", "repository": "repo"}
 CHANGEABLE = {
     "enterprise": {"slug", "name"},
     "organization": {"slug", "name", "base_role"},
@@ -100,7 +99,7 @@ def update_level(*, actor: Actor | System, level: Level, **changes: str) -> None
         for field, value in new.items():
             setattr(level, field, value)
         save_valid(level)
-        log_event(actor, f"{EVENT_PREFIXES[level.level]}.update", at=level, old=old, new=new)
+        log_event(actor, f"{NAME_FIELDS[level.level]}.update", at=level, old=old, new=new)
 
 
 @action
@@ -114,7 +113,7 @@ def delete_level(*, actor: Actor, level: Level) -> None:
         if isinstance(level, Organization):
             groups = [level.memory_users_id, *level.teams.values_list("group", flat=True)]
             members = list(roles.members(level))
-        log_event(actor, f"{EVENT_PREFIXES[level.level]}.delete", at=level, also=members)
+        log_event(actor, f"{NAME_FIELDS[level.level]}.delete", at=level, also=members)
         lock_for_deletion(type(level)._default_manager.filter(pk=level.pk))
         level.delete()
         Group.objects.filter(pk__in=groups).delete()

@@ -73,7 +73,6 @@ def invite(
     check_role(tenant, role)
     key = keys.new_key()
     with audited():
-        reload(tenant)
         if user:
             _invitations(tenant).filter(user=user).delete()
         invitation = tenant.invitations.create(
@@ -198,7 +197,6 @@ def _require_unclaimed_bot(actor: Actor, level: Level, bot: User) -> None:
 def _change_role(
     actor: Actor | System, level: Level, user: User, role: str | None, **data: Any
 ) -> None:
-    reload(level)
     old = roles.role_of(user, level)
     if old == role:
         return

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from policies.errors import Refusal
@@ -19,18 +19,27 @@ MIGRATION_LOCK_ID = int.from_bytes(b"memport")
 
 
 class PortalCommand(BaseCommand):
-    """A command that migrates the database first if needed, and prints refusals as errors."""
+    """A command whose new files are private, and whose expected failures print as one line."""
 
     # The checks would import every page, which takes longer than the command does.
     requires_system_checks = []
+    migrates_first = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        if _has_unapplied_migrations():
-            migrate()
+        umask = os.umask(0o077)
         try:
+            if self.migrates_first and _has_unapplied_migrations():
+                migrate()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from refusal
+        except DatabaseError as error:
+            raise CommandError(f"The database failed: {error}") from error
+        except OSError as error:
+            detail = f"Cannot write there: {error.strerror}. Check the folder."
+            raise CommandError(detail) from error
+        finally:
+            os.umask(umask)
 
 
 def migrate() -> None:

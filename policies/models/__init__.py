@@ -1,7 +1,6 @@
 """Users, tokens, the three levels, teams, invitations and the tables of roles."""
 
-from policies.models.accounts import Token, User
-from policies.models.devices import DeviceCode
+from policies.models.accounts import DeviceCode, Token, User
 from policies.models.levels import Enterprise, Level, Organization, Remote, Repository
 from policies.models.membership import Invitation, Team
 from policies.models.permissions import (

@@ -6,7 +6,7 @@ from django.utils import timezone
 from policies.links import absolute
 from policies.models.levels import Organization
 from policies.resolve import Policy
-from policies.vocabulary import ADMIN_TOKEN, TOKEN_SURFACES, Kind, Mode, choices
+from policies.vocabulary import ADMIN_TOKEN, TOKEN_SURFACES, Kind, Mode, Surface, choices
 
 # The users whose `memory_in_effect` is off. Kinds are stored in the order of `Kind`.
 OPTED_OUT = models.Q(memory=Mode.DISABLED) | models.Q(kinds_off=Kind.values)
@@ -88,6 +88,28 @@ class Token(models.Model):
     @property
     def is_expired(self) -> bool:
         return self.expires_at <= timezone.now()
+
+
+class DeviceCode(models.Model):
+    """A pending `memoryportal login`. Only hashes of its two codes are stored."""
+
+    class Answer(models.TextChoices):
+        APPROVED = "approved"
+        DENIED = "denied"
+
+    device_digest = models.CharField(max_length=64, unique=True)
+    user_digest = models.CharField(max_length=64, unique=True)
+    # The name that the client gave (unverified), and its IP address.
+    name = models.CharField(max_length=100)
+    address = models.CharField(max_length=64, blank=True)
+    surface = models.CharField(max_length=16, choices=Surface.choices)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    answer = models.CharField(max_length=8, choices=Answer.choices, blank=True)
+    answered_by = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"device code {self.pk}"
 
 
 def find_token(**lookup: object) -> Token | None:

@@ -1,6 +1,5 @@
 """Fills an empty database from a backup. A database that has data is never overwritten."""
 
-import logging
 import os
 import uuid
 from collections.abc import Callable
@@ -29,17 +28,11 @@ from policies.errors import Conflict
 from policies.events import log_event
 from policies.management.base import migrate
 
-logger = logging.getLogger(__name__)
-
 ROWS_AT_ONCE = 500
 
 
 def restore(
-    path: Path,
-    *,
-    grace: bool = True,
-    report: Callable[[str], object] = logger.warning,
-    accept_key: bool = False,
+    path: Path, *, grace: bool, report: Callable[[str], object], accept_key: bool
 ) -> Manifest:
     """Restore a backup. BrokenChain is raised only afterwards, as this may be the only copy.
 
@@ -96,7 +89,7 @@ def _require_usable_key(manifest: Manifest) -> None:
 def _require_own_key(archive: ZipFile, manifest: Manifest) -> None:
     table = KeyMark._meta.db_table
     column = manifest.tables[table].columns.index("fingerprint")
-    if not all(secret_key.is_own_key(row[column]) for row in read_rows(archive, table)):
+    if any(row[column] != secret_key.fingerprint() for row in read_rows(archive, table)):
         raise Conflict(
             "The backup was made without its secret key. Set MEMORYPORTAL_SECRET_KEY to that key "
             "and restore again. If it is lost for good, add --accept-key. Nothing was changed."

@@ -52,12 +52,14 @@ def back_up_to_pipe(pipe: BinaryIO, *, with_key: bool = True) -> Manifest:
 
 @contextmanager
 def _backing_up(folder: Path) -> Iterator[Path]:
-    """Check the portal and record the backup. Gives a scratch folder inside `folder`."""
+    """Check the portal and record the backup. Gives a private scratch folder inside `folder`."""
     if not tables.has_portal_data():
         raise Invalid("This database holds no portal. Check MEMORYPORTAL_HOME and DATABASE_URL.")
     require_same_key()
     _remove_leftovers(folder)
-    with _scratch_folder(folder) as scratch:
+    scratch = Path(tempfile.mkdtemp(prefix=".backup-", dir=folder)).absolute()
+    # The folder is locked while in use, and deleted even if this process is killed.
+    with process_group(scratch), locked(scratch / "lock", math.inf):
         with audited():
             log_event(SYSTEM, "site.backup")
         yield scratch
@@ -68,14 +70,6 @@ def _write_archive(file: BinaryIO, scratch: Path, with_key: bool) -> Manifest:
         manifest = _write(archive, with_key)
     file.flush()
     return manifest
-
-
-@contextmanager
-def _scratch_folder(parent: Path) -> Iterator[Path]:
-    """A private folder that is locked while in use, and deleted even if this process is killed."""
-    scratch = Path(tempfile.mkdtemp(prefix=".backup-", dir=parent)).absolute()
-    with process_group(scratch), locked(scratch / "lock", math.inf):
-        yield scratch
 
 
 def _remove_leftovers(parent: Path) -> None:

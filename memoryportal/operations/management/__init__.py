@@ -1,1 +1,1 @@
-"""The operator's management commands, and the error handling that they share."""
+"""The operator's management commands."""

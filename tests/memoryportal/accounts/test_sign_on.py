@@ -15,7 +15,7 @@ from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
 from audit.models import Event
-from memoryportal.accounts.sign_on import claimed_groups
+from memoryportal.accounts.claims import Claims
 from policies import roles
 from policies.actions import accounts, teams
 from policies.actors import SYSTEM
@@ -128,9 +128,9 @@ def test_the_environment_configures_the_real_server(make_portal, monkeypatch):
 
 
 def test_group_claims_as_providers_send_them():
-    assert claimed_groups({"id_token": {"groups": ["a", 1]}, "userinfo": {}}) == ["a", "1"]
-    assert claimed_groups({"userinfo": {"groups": "a"}}) == ["a"]
-    assert claimed_groups({"id_token": {"_claim_names": {"groups": "src1"}}}) is None
+    assert Claims({"id_token": {"groups": ["a", 1]}, "userinfo": {}}).groups == ["a", "1"]
+    assert Claims({"userinfo": {"groups": "a"}}).groups == ["a"]
+    assert Claims({"id_token": {"_claim_names": {"groups": "src1"}}}).groups is None
 
 
 def test_deactivation_and_the_second_factor_still_hold(cast, sign_on, client):

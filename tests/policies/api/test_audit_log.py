@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from io import BytesIO
 
 import pytest
 
@@ -147,5 +148,5 @@ def test_a_bad_phrase_is_refused_and_exports_nothing(cast, suffix):
 
 
 def test_the_checkpoint_is_that_of_the_chain(cast):
-    saved = AuditCheckpoint.from_json(api(cast.auditor).get(f"{ACME}/checkpoint").json())
+    saved = AuditCheckpoint.from_file(BytesIO(api(cast.auditor).get(f"{ACME}/checkpoint").content))
     assert verify_stored_chain([saved]) == saved

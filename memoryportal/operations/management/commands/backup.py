@@ -2,15 +2,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from memoryportal.operations.backups.saving import back_up, back_up_to_pipe
-from memoryportal.operations.management.base import plain_errors
+from policies.management.base import PortalCommand
 
 
-class Command(BaseCommand):
+class Command(PortalCommand):
     help = "Write the database and the secret key to one file. The portal may be running."
-    requires_system_checks = []
+    migrates_first = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="or - for standard output")
@@ -19,15 +19,12 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, file: Path, without_key: bool, **options: Any) -> None:
-        with plain_errors():
-            if str(file) == "-":
-                if sys.stdout.isatty():
-                    raise CommandError(
-                        "A backup is not text. Pipe it to a program, or name a file."
-                    )
-                back_up_to_pipe(sys.stdout.buffer, with_key=not without_key)
-                return
-            manifest = back_up(file, with_key=not without_key)
+        if str(file) == "-":
+            if sys.stdout.isatty():
+                raise CommandError("A backup is not text. Pipe it to a program, or name a file.")
+            back_up_to_pipe(sys.stdout.buffer, with_key=not without_key)
+            return
+        manifest = back_up(file, with_key=not without_key)
         rows = sum(table.rows for table in manifest.tables.values())
         key = "but not the secret key" if without_key else "and the secret key"
         self.stdout.write(f"Wrote {rows:,} rows {key} to {file}. Keep it private.")

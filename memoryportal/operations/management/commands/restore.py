@@ -1,16 +1,16 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from audit.verifier import BrokenChain
 from memoryportal.operations.backups.restoring import restore
-from memoryportal.operations.management.base import plain_errors
+from policies.management.base import PortalCommand
 
 
-class Command(BaseCommand):
+class Command(PortalCommand):
     help = "Fill an empty database from a backup, and check its audit chain."
-    requires_system_checks = []
+    migrates_first = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
@@ -29,10 +29,9 @@ class Command(BaseCommand):
         self, *args: Any, file: Path, no_grace: bool, accept_key: bool, **options: Any
     ) -> None:
         try:
-            with plain_errors():
-                manifest = restore(
-                    file, grace=not no_grace, report=self.stdout.write, accept_key=accept_key
-                )
+            manifest = restore(
+                file, grace=not no_grace, report=self.stdout.write, accept_key=accept_key
+            )
         except BrokenChain as error:
             raise CommandError(f"Restored, but the audit chain is broken. {error}") from None
         self.stdout.write(
