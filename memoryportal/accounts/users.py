@@ -13,13 +13,7 @@ from policies.actions import accounts, members, tokens
 from policies.errors import NotFound
 from policies.models import User
 from policies.templatetags.portal import badge
-from policies.views.base import (
-    ConfirmPage,
-    FormPage,
-    OperatorPage,
-    Question,
-    RecentSignIn,
-)
+from policies.views.base import ConfirmPage, FormPage, OperatorPage, Question, RecentSignIn
 from policies.views.columns import search_filter
 from policies.views.tables import Column, Empty, Table, TablePage, TimeColumn
 from policies.vocabulary import Right, Surface

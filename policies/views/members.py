@@ -48,14 +48,12 @@ class MembersPage(LevelPage):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         offered = roles.ROLES[self.level.level]
+        if not isinstance(self.level, Repository):
+            invitations = members.open_invitations().filter(**{self.level.level: self.level})
+            context["invitation_count"] = invitations.count()
         return super().get_context_data(
             role_choices=role_choices(self.level.level),
             role_meanings=[(role, labels.ROLES[role]) for role in offered],
-            invitation_count=members.open_invitations()
-            .filter(**{self.level.level: self.level})
-            .count()
-            if not isinstance(self.level, Repository)
-            else None,
             **context,
         )
 
