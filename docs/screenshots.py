@@ -49,6 +49,7 @@ def as_repository_admin(page: Page) -> None:
     shoot(page, "facts")
     page.get_by_role("link", name="payment retries").click()
     page.wait_for_load_state()
+    page.set_viewport_size({**WINDOW, "height": 1000})  # down to the Confirm button
     shoot(page, "changed-fact")
 
 
