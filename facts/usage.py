@@ -49,6 +49,12 @@ def record_use(
     return write_unaudited([*facts, *preferences], note)
 
 
+def keep_unchecked(actor: Actor, ids: Collection[int]) -> None:
+    """Renew the facts that an agent asked for and that could not be checked. It is not a use."""
+    if actor.is_agent:
+        write_unaudited(ids, lambda locked: _renew(locked, by_client=False))
+
+
 def record_doubts(doubts: Mapping[int, str]) -> None:
     """Note in which state a client found the facts that it could not verify."""
 

@@ -174,6 +174,7 @@ def recall(
         [one["id"] for one in kind] for kind in (packed.all_facts, packed.preferences)
     )
     usage.record_use(actor, repository, facts, preferences)
+    usage.keep_unchecked(actor, packed.unchecked_ids)
     return recalled
 
 
@@ -241,6 +242,12 @@ def note_use(*, actor: Actor, repository: Repository | None, ids: Collection[int
     if effective.verdict(Kind.PREFERENCES).allowed:
         preferences = [one.pk for one in access.served_preferences(effective) if one.pk in ids]
     return usage.record_use(actor, repository, facts, preferences, by_client=True)
+
+
+def keep_without_evidence(*, actor: Actor, batch: Batch) -> None:
+    """Renew the candidates that no client can check, and so none will report as used."""
+    ids = [one.memory["id"] for one in batch.candidates if not one.evidence_sets]
+    usage.keep_unchecked(actor, ids)
 
 
 def _ranked_facts(

@@ -55,6 +55,7 @@ def candidates(actor: Actor, data: object) -> Json:
     question = replace(_question(asked), **narrowed)
     found = recall.candidates(actor=actor, repository=repository, question=question)
     batch = next(found.batches(asked["offset"]), Batch([]))
+    recall.keep_without_evidence(actor=actor, batch=batch)
     return {
         **_checkable(repository),
         "candidates": [candidate.as_json() for candidate in batch.candidates],

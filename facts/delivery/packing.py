@@ -75,9 +75,13 @@ class Packed:
     def delivered_ids(self) -> list[int]:
         return [memory["id"] for memory in (*self.all_facts, *self.preferences)]
 
+    @property
+    def unchecked_ids(self) -> list[int]:
+        return [memory["id"] for memory, cause in self.left_out if cause == State.unchecked]
+
     def unchecked_notice(self, obstacle: str = "") -> Json:
         """`obstacle` says why no code could be read. Without one, the facts lack evidence."""
-        ids = [str(memory["id"]) for memory, cause in self.left_out if cause == State.unchecked]
+        ids = list(map(str, self.unchecked_ids))
         fix = obstacle or (
             f"They have no evidence yet: {', '.join(ids[:10])}. If one holds, upvote it or store "
             "it again, which captures the lines that it cites."

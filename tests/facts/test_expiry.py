@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from audit.models import Event
 from facts.actions.expiry import expire_everything
-from facts.models import DailyCount, Memory
+from facts.models import DailyCount, EvidenceSet, Memory, Mirror, Use
 from tests.cast import api, person, set_policy
 from tests.shop import FACTS, PREFERENCES, VERSION_FACT, succeeded
 
@@ -63,6 +63,21 @@ def test_only_what_is_delivered_verified_or_confirmed_lives_on(shop, wait):
     wait(days=20)
     assert expire_everything()["facts"] == 2
     assert set(Memory.objects.values_list("id", flat=True)) == {delivered, confirmed, preference}
+
+
+@pytest.mark.parametrize(
+    ("lacking", "route"),
+    [(Mirror, "recall"), (EvidenceSet, "recall"), (EvidenceSet, "recall/candidates")],
+)
+def test_a_fact_that_agents_ask_for_is_kept_while_it_cannot_be_checked(shop, wait, lacking, route):
+    asked_for = shop.remember()
+    shop.remember(**VERSION_FACT)
+    lacking.objects.all().delete()
+    wait(days=20)
+    succeeded(shop.client().post(f"/api/v1/{route}", {"repo": "acme/shop", "query": "cents"}))
+    succeeded(shop.admin.post(f"/api/v1/{route}", {"repo": "acme/shop"}))
+    wait(days=20)
+    assert (listed(shop), Use.objects.count()) == ([asked_for], 0)
 
 
 def test_the_shortest_retention_wins_and_holds_at_once(shop, wait):
