@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from facts import limits
 from facts.citations import Citation, InvalidCitation, Quote, parse_citations
-from facts.ranking.repeats import duplicate_key
+from facts.ranking.repeats import duplicate_key, loose_key
 from facts.screening import find_risks
 from facts.secrets import find_secret
 from policies.errors import Invalid
@@ -59,13 +59,28 @@ class Draft:
     @cached_property
     def key(self) -> str:
         """Equal for texts that are safe to merge. Keyed, so that it cannot confirm a guess."""
-        return salted_hmac("memory.text", duplicate_key(self.fact), algorithm="sha256").hexdigest()
+        return _keyed(duplicate_key(self.fact))
+
+    @cached_property
+    def rejection_keys(self) -> list[str]:
+        """The keys of rejections that cover this text. A new rejection is stored under the first.
+
+        Stored rejections may have the exact key, and their text is gone. So the likely spellings
+        are tried too.
+        """
+        text, first = self.fact.rstrip("!"), self.fact[:1]
+        spellings = (self.fact, text, first.swapcase() + text[1:], text.lower(), text.capitalize())
+        return [_keyed(loose_key(self.fact)), *(_keyed(duplicate_key(one)) for one in spellings)]
 
     @cached_property
     def risks(self) -> list[str]:
         delivered = [self.subject, self.fact, self.reason, *self.applies_to, *self.paths]
         delivered += [str(place) for place in self.places if place.assertion]
         return find_risks("\n".join(delivered))
+
+
+def _keyed(text: str) -> str:
+    return salted_hmac("memory.text", text, algorithm="sha256").hexdigest()
 
 
 def clean_text(field: str, text: str, length: int, *, required: bool = True) -> str:

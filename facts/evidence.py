@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facts import access
-from facts.citations import Citation, Evidence, State, capture
-from facts.citations.locating import DELIVERED
+from facts.citations import Citation, Evidence, capture
 from facts.delivery.checking import Finding, StoredEvidence
+from facts.delivery.citing_anew import places_cited_anew, places_to_confirm
 from facts.drafts import refuse_secrets, refusing_bad_citations
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at, try_sync
 from facts.models import EvidenceSet, Memory
@@ -27,6 +27,8 @@ class Upload:
 
     items: Sequence[object]
     commit: str = ""
+    # Beside `same_as`: the client has found that the fact's list of places stays as it is.
+    keeps_places: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class CapturedEvidence:
     evidence: tuple[Evidence, ...]
     commit: str
     source: str
+    # It was captured as a stored fact's whole list of places, and not from a caller's citations.
+    is_whole_list: bool = False
 
     @property
     def places(self) -> list[Citation]:
@@ -77,16 +81,22 @@ def attested_evidence(places: Sequence[Citation]) -> CapturedEvidence | None:
 def recapture_evidence(code: RepositoryCode, fact: Memory) -> CapturedEvidence | None:
     """New evidence for a fact that someone confirms in this code. None if it is verified."""
     finding = check_facts(code, [fact])[0].finding
-    if finding.state in DELIVERED:
-        return None
-    if finding.state == State.missing:
-        raise Invalid(
-            "Code that the fact cites is gone from this branch, so it cannot be confirmed here. "
-            "Store it again with today's citations and same_as, or vote it down.",
-            code="invalid_citation",
-        )
-    today = [one.citation for one in finding.locations]
-    return capture_at(code, today or [Citation.from_json(place) for place in fact.citations])
+    with refusing_bad_citations():
+        places = places_to_confirm(finding, fact.citations)
+    return replace(capture_at(code, places), is_whole_list=True) if places else None
+
+
+def cited_anew(fact: Memory, captured: CapturedEvidence, upload: Upload | None) -> CapturedEvidence:
+    """Returns the evidence that a store with `same_as` offers for the fact."""
+    assert fact.repository is not None
+    if upload:
+        return replace(captured, is_whole_list=not upload.keeps_places)
+    if not captured.commit:
+        return captured
+    code = code_at(fact.repository, captured.commit)
+    with refusing_bad_citations():
+        places = places_cited_anew(check_facts(code, [fact])[0].finding, captured.places)
+    return replace(capture_at(code, places), is_whole_list=True) if places else captured
 
 
 def capture_at(code: RepositoryCode, places: Sequence[Citation]) -> CapturedEvidence:
@@ -139,16 +149,17 @@ def looks_risky(items: Iterable[Json]) -> bool:
 
 
 def stored_evidence(ids: Collection[int]) -> dict[int, list[StoredEvidence]]:
-    """Each fact's evidence sets, newest first, in one query."""
+    """Each fact's evidence sets, newest first, but for those that wait for an admin."""
     evidence_sets = defaultdict(list)
     rows = EvidenceSet.objects.filter(memory__in=ids).values_list(
-        "id", "memory", "items", "commit", "created_at", "is_quotable", "memory__held_by"
+        "id", "memory", "status", "items", "commit", "created_at", "is_quotable", "memory__held_by"
     )
-    for id, memory_id, items, commit, time, is_quotable, held_by in rows:
-        # Lines that were found in the mirror are the repository's own, whoever uploaded them.
-        evidence_sets[memory_id].append(
-            StoredEvidence(id, items, commit, int(time.timestamp()), is_quotable or id == held_by)
-        )
+    for id, memory_id, status, items, commit, time, is_quotable, held_by in rows:
+        if status != EvidenceSet.Status.WAITING:
+            # Lines that were found in the mirror are the repository's own, whoever uploaded them.
+            flags = is_quotable or id == held_by, status == EvidenceSet.Status.OUTDATED
+            stored = StoredEvidence(id, items, commit, int(time.timestamp()), *flags)
+            evidence_sets[memory_id].append(stored)
     return evidence_sets
 
 

@@ -11,6 +11,7 @@ MAX_BUDGET = 1_000_000
 FACTS_PER_REPOSITORY = 50_000
 PREFERENCES_PER_USER = 1_000
 IMPORT_BYTES = 50 * 1024 * 1024
+WAITING_EVIDENCE_SETS = 5
 EVIDENCE_SETS = 20
 RECALL_IDS = 200
 # A repository whose facts take no more than this is told whole in a session's briefing.

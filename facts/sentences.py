@@ -7,6 +7,12 @@ SENTENCES = {
     "fact.confirm": Action(
         Category.MEMORY, "{actor} confirmed fact {id} in {repo} with new evidence"
     ),
+    "fact.propose_evidence": Action(
+        Category.MEMORY, "{actor} proposed new evidence for fact {id} in {repo}"
+    ),
+    "fact.dismiss_evidence": Action(
+        Category.DELETION, "{actor} dismissed new evidence for fact {id} in {repo}"
+    ),
     "fact.update": Action(Category.MEMORY, "{actor} edited fact {id} in {repo}"),
     "fact.hold": Action(
         Category.MEMORY, "Fact {id} in {repo} went to review after a vote by {actor}"

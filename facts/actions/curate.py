@@ -8,12 +8,14 @@ from django.utils import timezone
 
 from audit.chain import audited
 from facts import access
-from facts.actions import steps
+from facts.actions import confirming, steps
 from facts.actions.store import refuse_if_rejected
 from facts.batches import learned_line_keys
 from facts.citations import Evidence
+from facts.citations.locating import DELIVERED
+from facts.delivery.checking import DOUBTFUL
 from facts.drafts import Draft, clean_text
-from facts.evidence import place_json, recapture_evidence
+from facts.evidence import check_facts, place_json, recapture_evidence
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import EvidenceSet, Memory, Rejection, Status, Vote
 from facts.models.memory import MemoryQuerySet
@@ -53,7 +55,8 @@ def reject_facts(
     """Delete them, and refuse their texts. The note is shown to an agent that tries again."""
     note = clean_text("note", note, 500, required=False)
     with audited():
-        by_text = {fact.text_key: fact for fact in _chosen(actor, repository, ids).order_by("pk")}
+        chosen = _chosen(actor, repository, ids).order_by("pk")
+        by_text = {Draft(fact.subject, fact.fact).rejection_keys[0]: fact for fact in chosen}
         rejections = (
             Rejection(
                 repository=repository,
@@ -86,26 +89,38 @@ def lift_rejection(*, actor: Actor, repository: Repository, id: int) -> None:
 
 @action
 def approve_facts(
-    *, actor: Actor, repository: Repository, ids: Collection[int], ref: str = ""
+    *,
+    actor: Actor,
+    repository: Repository,
+    ids: Collection[int],
+    ref: str = "",
+    with_evidence: bool = False,
 ) -> int:
     """Activate and protect the facts. One with no evidence gets it from the lines that it cites.
 
-    A replaced fact is passed over, unless its correction is gone.
+    A replaced fact is passed over, unless its correction is gone. Of several corrections of one
+    fact, only the oldest is approved. `with_evidence` also accepts the evidence that waits.
     """
     current = _chosen(actor, repository, ids).filter(successor=None)
     bare = list(current.filter(evidence_sets=None))
     code = code_at(repository, ref, patience=LONG_WAIT) if bare else None
     captures = {fact.pk: recapture_evidence(code, fact) for fact in bare if code and code.commit}
     with audited():
-        chosen = list(_chosen(actor, repository, ids).order_by("pk").values_list("pk", flat=True))
-        approved = []
+        chosen = _chosen(actor, repository, ids).order_by("pk").values_list("pk", "proposed_for")
+        approved, corrected = [], set()
         # Read one by one: approving a proposal changes the fact that it replaces.
-        for id in chosen:
+        for id, target in list(chosen):
+            if target and target in corrected:
+                continue
+            corrected.add(target)
             if fact := repository.facts.filter(pk=id, successor=None).first():
                 if fact.status == Status.REPLACED:
                     _refuse_copy(repository, fact.text_key)
                 if captured := captures.get(id):
-                    steps.add_evidence(actor, fact, captured)
+                    confirming.add_evidence(actor, fact, captured)
+                if with_evidence:
+                    for waiting in fact.evidence_sets.filter(status=confirming.WAITING).reverse():
+                        confirming.accept_waiting(actor, fact, waiting)
                 steps.approve(actor, fact)
                 approved.append(id)
         if approved:
@@ -148,11 +163,15 @@ def set_always(*, actor: Actor, repository: Repository, ids: Collection[int], al
 
 @action
 def edit_fact(
-    *, actor: Actor, repository: Repository, id: int, draft: Draft, revision: int
+    *, actor: Actor, repository: Repository, id: int, draft: Draft, revision: int, ref: str = ""
 ) -> Memory:
-    """Change the wording and scope, which protects it. `revision` is the one the editor saw."""
-    paths = _chosen(actor, repository, [id]).get().path_list
-    vectors = semantics.vectors_for(draft.subject, draft.fact, paths)
+    """Change the wording and scope, which protects it. `revision` is the one the editor saw.
+
+    A new sentence keeps only the evidence that verifies the fact at `ref`.
+    """
+    before = _chosen(actor, repository, [id]).get()
+    seen_id = _evidence_in_view(before, ref) if draft.key != before.text_key else None
+    vectors = semantics.vectors_for(draft.subject, draft.fact, before.path_list)
     with audited():
         fact = _chosen(actor, repository, [id]).get()
         if fact.revision != revision:
@@ -170,6 +189,7 @@ def edit_fact(
             _refuse_copy(repository, draft.key)
             # They were about the old wording.
             steps.clear_objections(fact)
+            confirming.outdate_evidence(fact, seen_id)
         fact.revisions.create(number=fact.revision, edited_by=actor.user, **old)
         for name, value in new.items():
             setattr(fact, name, value)
@@ -179,6 +199,18 @@ def edit_fact(
         steps.save_vectors(fact, vectors)
         steps.log_memory(actor, "update", fact, revision=fact.revision)
     return fact
+
+
+def _evidence_in_view(fact: Memory, ref: str) -> int | None:
+    """Returns the id of the evidence set that the fact's page shows as standing, if one does."""
+    assert fact.repository is not None
+    finding = check_facts(code_at(fact.repository, ref), [fact])[0].finding
+    if finding.evidence_set:
+        return finding.evidence_set.id if finding.state in DELIVERED else None
+    # No code can be read, so the page shows the newest stored lines.
+    is_doubted = fact.client_doubt or fact.state in DOUBTFUL
+    newest = fact.evidence_sets.filter(status=confirming.CURRENT).first()
+    return newest.pk if newest and not is_doubted else None
 
 
 def with_same_text(repository: Repository, ids: Collection[int]) -> MemoryQuerySet:
@@ -259,7 +291,9 @@ def _refuse_copy(repository: Repository, text_key: str) -> None:
 
 
 def _cite_remaining_evidence(fact: Memory) -> None:
-    quotable_first = fact.evidence_sets.order_by("-is_quotable", "-pk")
+    quotable_first = fact.evidence_sets.exclude(status=confirming.WAITING).order_by(
+        "-is_quotable", "-pk"
+    )
     if sets := list(quotable_first.values_list("items", flat=True)):
         fact.citations = [place_json(Evidence.from_json(item)) for item in sets[0]]
         fact.paths = ""

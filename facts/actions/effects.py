@@ -20,6 +20,7 @@ def of_deleting(facts: MemoryQuerySet) -> Iterator[str]:
 
 
 def of_replacing(old: Memory) -> Iterator[str]:
+    old = old.latest_correction
     if steps.is_deleted_when_replaced(old):
         yield f"Fact {old.pk} is deleted, since it was never served."
     elif old.status != Status.REPLACED:
@@ -33,6 +34,8 @@ def of_approving(facts: MemoryQuerySet) -> Iterator[str]:
         yield f"{counted(count, 'downvote is', 'downvotes are')} deleted."
     for old in Memory.objects.filter(proposals__in=facts).distinct().order_by("pk"):
         yield from of_replacing(old)
+        if facts.filter(proposed_for=old).count() > 1:
+            yield f"Several of these would replace fact {old.pk}. All but the oldest go on waiting."
 
 
 def register() -> None:

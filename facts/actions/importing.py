@@ -74,6 +74,8 @@ class Importer:
     # By text key: the line that first had it, and those that were active together at the export.
     _seen: dict[str, int] = field(default_factory=dict)
     _active_at_export: set[str] = field(default_factory=set)
+    # The text key of each line, by the id that it had at the export.
+    _exported_keys: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._conflicts = ConflictFinder(self.repository or self.actor.user)
@@ -84,6 +86,7 @@ class Importer:
         for line in self.lines:
             with suppress(BadLine):
                 entry = reading.parse(line)
+                self._exported_keys[str(entry.fields.get("id", ""))] = _key_of(entry)
                 if entry.status == Status.ACTIVE:
                     self._active_at_export.add(_key_of(entry))
         for start in range(0, len(self.lines), LINES_AT_ONCE):
@@ -169,18 +172,34 @@ class Importer:
             holds, id = self._predict_holds(line, bool(rivals)), None
             self._conflicts.plan(line.number, line.draft, holds)
         else:
-            memory = self._store(line, settlement).memory
+            memory = self._store(line, settlement, self._target(line, peers, rivals)).memory
             holds, id = memory.holds, memory.pk
         if holds:
             return _held(line.number, holds, id)
         detail = f"It is close to {rivals[0]}. Both are kept." if rivals else ""
         return Result(line.number, Outcome.created, None, detail, id)
 
-    def _store(self, line: _ValidLine, settlement: saving.Settlement) -> saving.Stored:
+    def _target(
+        self, line: _ValidLine, peers: MemoryQuerySet, rivals: list[Existing]
+    ) -> int | None:
+        """Returns the id of the fact that a pending line would replace, if it is a correction."""
+        if line.entry.status != Status.PENDING:
+            return None
+        key = self._exported_keys.get(str(line.entry.fields.get("proposed_for")))
+        if key and (named := peers.filter(text_key=key).last()):
+            return named.pk
+        # The file does not say which one it is, so it is taken to be the closest.
+        return rivals[0].id if rivals and Hold.PROPOSAL in line.entry.holds else None
+
+    def _store(
+        self, line: _ValidLine, settlement: saving.Settlement, target: int | None = None
+    ) -> saving.Stored:
         actor, draft = self.actor, line.draft
         if self.repository:
             holds = _import_holds(line)
-            return store.save_fact(actor, self.repository, draft, line.captured, settlement, holds)
+            return store.save_fact(
+                actor, self.repository, draft, line.captured, settlement, holds, proposed_for=target
+            )
         return store.store_preference(
             actor=actor, draft=draft, inferred=line.entry.inferred, settlement=settlement
         )
@@ -193,6 +212,8 @@ class Importer:
         holds = [*_import_holds(line), *store.fact_holds(self.repository, line.draft)]
         if has_rivals:
             holds.append(Hold.SIMILAR)
+        if store.corrected_by_admin(self.repository, line.draft):
+            holds.append(Hold.PROPOSAL)
         return Hold.in_order(holds)
 
 

@@ -46,7 +46,7 @@ def propose(
     keys = _keys_of(captured)
     enough = 2 if len(keys) > 1 else 1
     rejected = repository.rejections.values_list("text_key", "line_keys")
-    if any(key == draft.key or len(keys.intersection(its)) >= enough for key, its in rejected):
+    if any(key in draft.rejection_keys or len(keys & set(its)) >= enough for key, its in rejected):
         return {"outcome": "rejected", "id": None}
     citing = Q(*(("paths__contains", path) for path in draft.paths), _connector=Q.OR)
     facts = access.live_facts(repository).filter(citing | Q(text_key=draft.key))

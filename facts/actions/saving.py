@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from facts import access, limits
 from facts.actions import steps
+from facts.actions.confirming import Taken
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence
 from facts.models import Hold, Memory, MemoryKind, Status, Vote
@@ -48,6 +49,7 @@ class Stored:
     # What it is close to. A fact waits until that is settled; a preference does not.
     similar: Sequence[Memory] = ()
     captured: CapturedEvidence | None = None
+    taken: Taken = Taken.YES
 
 
 def refuse_if_full(parent: Parent, count: int) -> None:

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from audit.chain import audited
 from facts import access
-from facts.actions import steps
+from facts.actions import confirming, steps
 from facts.evidence import recapture_evidence
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import Memory, Status
@@ -39,7 +39,7 @@ def settle_as_replacement(
     with audited():
         fact, neighbour = near_match(actor, repository, id, neighbour_id)
         if captured:
-            steps.add_evidence(actor, fact, captured)
+            confirming.add_evidence(actor, fact, captured)
         fact.proposed_for = neighbour
         steps.approve(actor, fact)
         log_event(actor, "fact.approve", at=repository, ids=[fact.pk], count=1)

@@ -7,23 +7,19 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from facts import limits
-from facts.citations import Citation, Evidence
-from facts.cited_lines import is_mismatch
-from facts.evidence import CapturedEvidence, looks_risky, place_json, refuse_excluded
+from facts.evidence import CapturedEvidence, looks_risky, refuse_excluded
 from facts.models import Embedding, EvidenceSet, Hold, Memory, MemoryKind, Status, Vote
 from facts.screening import find_risks
 from facts.search.semantics import Vectors
 from facts.search.versions import next_version, save_and_reindex
 from policies import resolve
-from policies.access import rights
 from policies.actors import Actor, System
 from policies.erasure import scrub_after_commit
 from policies.errors import Conflict
 from policies.events import log_event
 from policies.locks import lock_for_deletion
 from policies.models import Repository, User
-from policies.vocabulary import Review, Right
+from policies.vocabulary import Review
 
 DELETED_AT_ONCE = 500
 IDS_IN_AN_EVENT = 1_000
@@ -54,7 +50,7 @@ def attach_evidence(
     if vectors:
         Embedding.objects.create(memory=new, model=vectors.model, vectors=vectors.data)
     if captured:
-        _create_evidence_set(actor, new, captured)
+        create_evidence_set(actor, new, captured)
 
 
 def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
@@ -64,57 +60,9 @@ def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
         Embedding.objects.filter(memory=memory).delete()
 
 
-def add_evidence(actor: Actor, fact: Memory, captured: CapturedEvidence) -> bool:
-    """Add an evidence set, and keep the older ones for older branches. The caller saves."""
-    _check_citations(fact, captured)
-    items = [evidence.to_json() for evidence in captured.evidence]
-    known = list(fact.evidence_sets.values_list("id", "items"))
-    if any(items == stored for _, stored in known):
-        return False
-    cited = set(map(Citation.from_json, fact.citations))
-    attested = {place for place in cited if place.is_attested}
-    if attested and cited != attested and all(place.is_attested for place in captured.places):
-        return False  # it was approved together with its code
-    if any(place.is_attested and place not in attested for place in captured.places):
-        if attested:
-            return False  # the approved words stay
-        _hold_as_attested(actor, fact)
-    # The first set stays, and so does the one that last verified the fact on the default branch.
-    spare = [id for id, _ in known[:-1] if id != fact.held_by]
-    surplus = len(known) + 1 - limits.EVIDENCE_SETS
-    if surplus > 0:
-        EvidenceSet.objects.filter(pk__in=spare[-surplus:]).delete()
-    if _create_evidence_set(actor, fact, captured).is_quotable:
-        fact.citations = [place_json(place) for place in captured.places]
-    fact.add_paths(place.path for place in captured.places)
-    fact.state_key = fact.client_doubt = ""
-    return True
-
-
-def _check_citations(fact: Memory, captured: CapturedEvidence) -> None:
-    """Mark the fact if its new evidence does not fit it, unless an admin stands behind it."""
-    was_marked = fact.citation_mismatch
-    fact.citation_mismatch = not fact.is_protected and is_mismatch(fact.fact, captured.evidence)
-    if was_marked and not fact.citation_mismatch and not fact.is_protected:
-        # Any one set verifies a fact, so the wrong lines would go on vouching for it.
-        for id, items in list(fact.evidence_sets.values_list("id", "items")):
-            if is_mismatch(fact.fact, list(map(Evidence.from_json, items))):
-                EvidenceSet.objects.filter(pk=id).delete()
-        fact.state_key = ""
-
-
-def _hold_as_attested(actor: Actor, fact: Memory) -> None:
-    """A person's word would keep the fact in use whatever its code does, so an admin decides."""
-    assert fact.repository is not None
-    if fact.is_protected and Right.CURATE_FACTS not in rights(actor, fact.repository):
-        raise Conflict(
-            f"An admin stands behind fact {fact.pk} and its cited code. Cite code for it, or ask "
-            "an admin to attest it on its page."
-        )
-    set_holds(actor, fact, [*fact.holds, Hold.ATTESTED])
-
-
-def _create_evidence_set(actor: Actor, fact: Memory, captured: CapturedEvidence) -> EvidenceSet:
+def create_evidence_set(
+    actor: Actor, fact: Memory, captured: CapturedEvidence, status: str = EvidenceSet.Status.CURRENT
+) -> EvidenceSet:
     assert fact.repository is not None
     # A path may have been excluded since the capture.
     refuse_excluded(fact.repository, (place.path for place in captured.places))
@@ -124,6 +72,7 @@ def _create_evidence_set(actor: Actor, fact: Memory, captured: CapturedEvidence)
     )
     return EvidenceSet.objects.create(
         memory=fact,
+        status=status,
         items=items,
         is_quotable=not is_withheld,
         commit=captured.commit,
@@ -193,9 +142,11 @@ def set_holds(actor: Actor, memory: Memory, holds: Collection[str]) -> None:
 
 
 def replace(actor: Actor, old: Memory, new: Memory) -> None:
-    if old.status == Status.REPLACED:
-        # Another proposal came first.
+    # If another correction came first, this one takes its place: only one may be served.
+    old = old.latest_correction
+    if old == new or old.status == Status.REPLACED:
         return
+    old.proposals.exclude(pk=new.pk).update(proposed_for=new)
     if is_deleted_when_replaced(old):
         old.predecessors.update(successor=new)
         log_memory(actor, "delete", old, replaced_by=new.pk)

@@ -5,13 +5,21 @@ from concurrent.futures import Future
 
 from audit.chain import audited
 from facts import access, limits, usage
-from facts.actions import saving, steps
+from facts.actions import confirming, saving
 from facts.actions.saving import NEIGHBOURS, UNSETTLED, Settlement, Stored
 from facts.cited_lines import is_mismatch
 from facts.drafts import Draft
-from facts.evidence import CapturedEvidence, Upload, capture_evidence, place_json, refuse_excluded
-from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Status
+from facts.evidence import (
+    CapturedEvidence,
+    Upload,
+    capture_evidence,
+    cited_anew,
+    place_json,
+    refuse_excluded,
+)
+from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Revision, Status
 from facts.models.memory import MemoryQuerySet
+from facts.ranking.repeats import loose_key
 from facts.search import semantics
 from facts.search.versions import memory_count, search_index
 from policies import resolve
@@ -39,6 +47,8 @@ def store_fact(
     require_citations(draft)
     embedding = semantics.pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
     captured = capture_evidence(repository, draft.places, ref, upload)
+    if captured and settlement.same_as is not None:
+        captured = cited_anew(_named_fact(repository, settlement.same_as), captured, upload)
     return save_fact(actor, repository, draft, captured, settlement, embedding=embedding)
 
 
@@ -51,8 +61,12 @@ def save_fact(
     settlement: Settlement = UNSETTLED,
     holds: Sequence[str] = (),
     embedding: Future[semantics.Vectors | None] | None = None,
+    proposed_for: int | None = None,
 ) -> Stored:
-    """The second half of `store_fact`, for callers that have captured the evidence."""
+    """The second half of `store_fact`, for callers that have captured the evidence.
+
+    `proposed_for` is the fact that an imported proposal would replace. It may be pending itself.
+    """
     new = _new_fact(actor, repository, draft, captured)
     # The index is refreshed while the model may still be running.
     index = None if settlement else search_index(repository)
@@ -78,9 +92,13 @@ def save_fact(
         old = None if settlement.replaces is None else _named_fact(repository, settlement.replaces)
         if same:
             return _reinforce_fact(actor, same, new, captured, settlement, old)
+        if corrected := corrected_by_admin(repository, draft, copies):
+            new.holds.append(Hold.PROPOSAL)
+        if proposed_for:
+            old = next(iter(_facts_in_order(repository, [proposed_for])), None)
         saving.refuse_if_full(repository, memory_count(repository))
         near = _facts_in_order(repository, comparison.current_ids())
-        return _create_fact(actor, new, vectors, captured, near, old)
+        return _create_fact(actor, new, vectors, captured, near, old or corrected)
 
 
 def require_fact_writer(actor: Actor, repository: Repository) -> None:
@@ -100,13 +118,31 @@ def require_citations(draft: Draft) -> None:
 
 
 def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
-    for rejection in Rejection.objects.filter(repository=repository.pk, text_key=draft.key):
+    rejections = Rejection.objects.filter(repository=repository.pk)
+    for rejection in rejections.filter(text_key__in=draft.rejection_keys):
         note = f" Their reason: {rejection.note}" if rejection.note else ""
         raise Conflict(
             f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
             f"store it again.{note}",
             code="fact_rejected",
         )
+
+
+def corrected_by_admin(
+    repository: Repository, draft: Draft, copies: Sequence[Memory] = ()
+) -> Memory | None:
+    """Returns the fact that an admin has put in place of this sentence, by an edit or an approval.
+
+    Storing the sentence again would undo that, so it is a proposal. `copies` have the same text.
+    """
+    revisions = Revision.objects.filter(memory__repository=repository.pk)
+    said = loose_key(draft.fact)
+    ids = [id for id, text in revisions.values_list("memory", "fact") if loose_key(text) == said]
+    for earlier in (*_facts_in_order(repository, ids), *copies):
+        fact = earlier.latest_correction
+        if fact.is_protected and fact.status != Status.REPLACED and fact.is_live:
+            return fact
+    return None
 
 
 def fact_holds(repository: Repository, draft: Draft) -> list[str]:
@@ -174,13 +210,12 @@ def _reinforce_fact(
     if old == fact:
         old = None
     holds = set(fact.holds)
-    if captured:
+    taken = confirming.add_evidence(actor, fact, captured) if captured else None
+    if taken == confirming.Taken.YES:
         holds.discard(Hold.IMPORTED)
-        if steps.add_evidence(actor, fact, captured):
-            steps.log_memory(actor, "confirm", fact, commit=captured.commit)
-        # New evidence that is a person's word has just put the fact on hold.
-        if Hold.ATTESTED in fact.holds:
-            holds.add(Hold.ATTESTED)
+    # New evidence that is a person's word has just put the fact on hold.
+    if Hold.ATTESTED in fact.holds:
+        holds.add(Hold.ATTESTED)
     if old or settlement.distinct:
         holds.discard(Hold.SIMILAR)
     if fact.holds and Hold.POLICY in new.holds:
@@ -193,7 +228,7 @@ def _reinforce_fact(
         _update_scope(fact, new, settlement)
     outcome = saving.confirm(actor, fact, holds)
     similar = _shown_to_agents(_facts_in_order(fact.repository, fact.similar_ids))
-    return Stored(outcome, fact, similar, captured)
+    return Stored(outcome, fact, similar, captured, taken or confirming.Taken.YES)
 
 
 def _update_scope(fact: Memory, new: Memory, settlement: Settlement) -> None:

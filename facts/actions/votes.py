@@ -1,13 +1,21 @@
 """Votes. An upvote confirms a memory; enough downvotes send a fact to review."""
 
+from dataclasses import replace
+
 from django.utils import timezone
 
 from audit.chain import audited
 from facts import access, limits
-from facts.actions import steps
+from facts.actions import confirming, steps
 from facts.actions.store import require_fact_writer
 from facts.drafts import clean_text
-from facts.evidence import CapturedEvidence, Upload, read_upload, recapture_evidence
+from facts.evidence import (
+    CapturedEvidence,
+    Upload,
+    read_upload,
+    recapture_evidence,
+    stored_evidence,
+)
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import Hold, Memory, Status, Vote
 from facts.search.versions import save_and_reindex
@@ -51,10 +59,15 @@ def vote(
             memory.last_used_at = timezone.now()
         elif _is_voted_out(memory):
             steps.set_holds(actor, memory, [Hold.DOWNVOTED])
-        if captured and steps.add_evidence(actor, memory, captured):
-            steps.log_memory(actor, "confirm", memory, commit=captured.commit)
+        if captured:
+            confirming.add_evidence(actor, memory, captured)
         save_and_reindex(memory)
     return memory
+
+
+def waits_for_admin(actor: Actor, fact: Memory) -> bool:
+    """Whether evidence with which the actor has confirmed the fact has yet to be accepted."""
+    return fact.evidence_sets.filter(status=confirming.WAITING, author=actor.user).exists()
 
 
 def _new_evidence(memory: Memory, ref: str, upload: Upload | None) -> CapturedEvidence | None:
@@ -62,7 +75,13 @@ def _new_evidence(memory: Memory, ref: str, upload: Upload | None) -> CapturedEv
         return None
     if upload:
         # A client with nothing to send has found the stored evidence in its working tree.
-        return read_upload(memory.repository, upload) if upload.items else None
+        if not upload.items:
+            return None
+        sizes = {len(one.items) for one in stored_evidence([memory.pk])[memory.pk]}
+        if len(upload.items) not in (sizes or {len(memory.citations)}):
+            detail = "evidence: send one item for each of the fact's citations."
+            raise Invalid(detail, code="invalid_citation", field="evidence")
+        return replace(read_upload(memory.repository, upload), is_whole_list=True)
     code = code_at(memory.repository, ref, patience=LONG_WAIT)
     return recapture_evidence(code, memory) if code.mirror else None
 

@@ -39,6 +39,8 @@ class Facts(RepositoryEndpoint):
         asked = inputs.FactsQuery.read(request.query_params)
         if status := asked.get("status", self.actor.is_agent and Status.ACTIVE):
             facts = facts.filter(status=status)
+        if asked["evidence_waits"]:
+            facts = facts.with_waiting_evidence()
         if "state" in asked:
             refresh_states(repository, in_request=True)
             facts = facts.filter(state=asked["state"])
@@ -131,10 +133,12 @@ class Deletion(RepositoryEndpoint):
 class Approval(RepositoryEndpoint):
     @extend_schema(request=inputs.ChoiceInput, responses=replies.CountSerializer)
     def post(self, request: Request, **names: str) -> Response:
-        """Approve the named facts. Agents can then only propose to replace them."""
+        """Approve the facts, and new evidence for them. Agents can then only propose changes."""
         repository = self.repository(Right.CURATE_FACTS)
         asked = inputs.ChoiceInput.read(request.data)
-        count = curate.approve_facts(actor=self.actor, repository=repository, **asked)
+        count = curate.approve_facts(
+            actor=self.actor, repository=repository, with_evidence=True, **asked
+        )
         return Response({"count": count})
 
 
@@ -188,6 +192,6 @@ def _history(fact: Memory) -> dict[str, list[Any]]:
         "uses": fact.uses.values("surface", "agent", "count"),
         "votes": fact.votes.values("direction", "reason", "created_at", by=F("user__username")),
         "revisions": fact.revisions.values(*wording, by=F("edited_by__username")),
-        "evidence_sets": fact.evidence_sets.values("commit", "captured_by", "created_at"),
+        "evidence_sets": fact.evidence_sets.values("status", "commit", "captured_by", "created_at"),
     }
     return {name: list(rows[:SHOWN_HISTORY]) for name, rows in parts.items()}

@@ -91,6 +91,10 @@ class Wording(Input):
 class FactInput(Wording, WithEvidence, Provenance):
     applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, default=list)
     always = serializers.BooleanField(default=False, help_text="It matters in every task.")
+    keeps_places = serializers.BooleanField(
+        default=False,
+        help_text="With `same_as` and `evidence`: the fact keeps its places.",
+    )
     batch = batch_name(help_text="The run of `learn` in whose batch it waits for an admin.")
     batch_limit = serializers.IntegerField(
         min_value=1, max_value=limits.MAX_LEARNED_FACTS, default=limits.LEARNED_FACTS
@@ -157,6 +161,9 @@ class FactsQuery(AtRef):
     q = text(limits.QUERY_LENGTH, help_text="Words that the text or a cited path must contain.")
     status = serializers.ChoiceField(Status.values, required=False)
     state = serializers.ChoiceField(STATES, required=False, help_text="On the default branch.")
+    evidence_waits = serializers.BooleanField(
+        default=False, help_text="Only facts with new evidence that waits for an admin."
+    )
 
 
 class PreferencesQuery(Input):

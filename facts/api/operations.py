@@ -9,12 +9,13 @@ from django.urls import reverse
 
 from facts import access, cited_lines, screening
 from facts.actions import doubts, learning, recall, review, saving, store, votes
+from facts.actions.confirming import EVIDENCE_WAITS, Taken
 from facts.api import inputs
 from facts.delivery.packing import Batch, Candidate
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, check_facts, place_json, stored_evidence
 from facts.mirrors.reading import LONG_WAIT, code_at
-from facts.models import Hold, Memory, Status
+from facts.models import Hold, Memory, Status, Vote
 from facts.presenting import memory_json
 from facts.search import semantics
 from facts.types import Json
@@ -102,7 +103,12 @@ def store_fact(actor: Actor, repo: str, data: object) -> Json:
         upload=_upload(asked),
         settlement=_settlement(asked),
     )
-    memory = _as_captured(stored.memory, stored.captured)
+    if stored.taken == Taken.YES:
+        memory = _as_captured(stored.memory, stored.captured)
+    elif "evidence" in asked:
+        memory = memory_json(stored.memory)
+    else:
+        (memory,) = _checked([stored.memory], asked["ref"])
     similar = _checked(stored.similar, "" if "evidence" in asked else asked["ref"])
     return _stored_json(stored, memory, similar, draft)
 
@@ -143,6 +149,8 @@ def vote(actor: Actor, id: int, data: object) -> Json:
     waits = " It now waits for review." if memory.status == Status.PENDING else ""
     if memory.disputed and not waits:
         waits = " It is delivered as disputed. If you know what is true, store that with replaces."
+    if asked["direction"] == Vote.Direction.UP and votes.waits_for_admin(actor, memory):
+        waits += f" {EVIDENCE_WAITS}"
     return {"memory": shown, "detail": f"Recorded your {asked['direction']} of {id}.{waits}"}
 
 
@@ -184,7 +192,9 @@ def _draft(asked: Values) -> Draft:
 
 
 def _upload(asked: Values) -> Upload | None:
-    return Upload(asked["evidence"], asked["commit"]) if "evidence" in asked else None
+    if "evidence" not in asked:
+        return None
+    return Upload(asked["evidence"], asked["commit"], asked.get("keeps_places", False))
 
 
 def _settlement(asked: Values) -> saving.Settlement:
@@ -233,6 +243,13 @@ def _explanation(stored: saving.Stored, draft: Draft) -> Iterable[str]:
         yield code_at(memory.repository).why_unavailable
     if stored.captured and cited_lines.is_mismatch(draft.fact, stored.captured.evidence):
         yield cited_lines.MISMATCH_WARNING
+    if stored.taken == Taken.WAITS_FOR_ADMIN:
+        yield EVIDENCE_WAITS
+    elif stored.taken == Taken.CITES_OTHER_PLACES:
+        yield (
+            "Its citations stay as they are, and yours were not taken as evidence. To change them, "
+            f"store it with same_as: {memory.pk}, and cite all of its places and the new ones."
+        )
     for hold in memory.holds:
         if hold == Hold.SIMILAR and not ids and len(memory.holds) > 1:
             # Its neighbours wait for an admin too, so the agent has nothing to decide.

@@ -108,9 +108,9 @@ def _located(tree: Tree, evidence: Iterable[Evidence]) -> dict[Evidence, Locatio
 
 
 def _best_set(sets: EvidenceSets, at_base: dict[Evidence, Location]) -> Sequence[Evidence]:
-    def faults(items: Sequence[Evidence]) -> tuple[int, int]:
+    def faults(items: Sequence[Evidence]) -> tuple[int, int, int]:
         states = [at_base[item].state for item in items]
-        return states.count(State.missing), states.count(State.changed)
+        return states.count(State.missing), -len(items), states.count(State.changed)
 
     return min(filter(None, sets), key=faults, default=())
 

@@ -1,4 +1,4 @@
-"""Checking facts against a tree. A fact is verified where any one of its evidence sets is."""
+"""Checking facts against a tree, each by the best of its evidence sets."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,12 +17,14 @@ from facts.citations import (
     overall,
     text_at,
 )
+from facts.citations.locating import DELIVERED
 from facts.delivery.diff import bounded, diff
 from facts.types import Json
 
 # Of a whole file only hashes are kept, so there are no lines to show.
 FILE_GONE = "- (the whole file)"
 FILE_REWRITTEN = "- (half or more of the file as it was cited)\n+ (other content: read the file)"
+REWORDED = "(these lines are as they were cited, but the fact was reworded since)"
 UNQUOTED = "(withheld until an admin has read it)"
 # The states in which a fact is withheld until someone judges it.
 DOUBTFUL = (State.changed, State.missing)
@@ -34,13 +36,21 @@ class StoredEvidence:
     """One evidence set in its stored form. It is parsed only if it has to be looked for."""
 
     def __init__(
-        self, id: int, items: Sequence[Json], commit: str, stored_at: int, is_quotable: bool
+        self,
+        id: int,
+        items: Sequence[Json],
+        commit: str,
+        stored_at: int,
+        is_quotable: bool,
+        is_outdated: bool = False,
     ) -> None:
         self.id, self.items = id, items
         # The commit that was checked out at the capture, if known, and the Unix time of it.
         self.commit, self.stored_at = commit, stored_at
         # False for uploaded lines that no agent may be shown.
         self.is_quotable = is_quotable
+        # True if it was captured for an earlier wording. It then verifies nothing.
+        self.is_outdated = is_outdated
 
     @cached_property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -56,11 +66,21 @@ class StoredEvidence:
 
     def as_json(self) -> Json:
         origin = {"id": self.id, "commit": self.commit, "stored_at": self.stored_at}
-        return origin | {"items": self.items, "quotable": self.is_quotable}
+        return origin | {
+            "items": self.items,
+            "quotable": self.is_quotable,
+            "outdated": self.is_outdated,
+        }
 
     @classmethod
     def from_json(cls, sent: Json) -> "StoredEvidence":
-        return cls(sent["id"], sent["items"], sent["commit"], sent["stored_at"], sent["quotable"])
+        origin = sent["id"], sent["items"], sent["commit"], sent["stored_at"]
+        return cls(*origin, sent["quotable"], sent["outdated"])
+
+
+def current_sets(evidence_sets: Sequence[StoredEvidence]) -> Sequence[StoredEvidence]:
+    """Returns the sets of today's wording or, if it has none, the newest one to show its places."""
+    return [one for one in evidence_sets if not one.is_outdated] or evidence_sets[:1]
 
 
 class Finding(NamedTuple):
@@ -147,7 +167,7 @@ class Checker:
             if self._shows_edits and location.assertion:
                 citation |= self._breach(location)
             elif self._shows_edits and location.state != State.verified:
-                citation |= self._edit(item, location)
+                citation |= self._edit(item, location, finding.evidence_set.is_outdated)
             if location.state == State.missing and not (is_quotable or location.assertion):
                 citation["path"] = UNQUOTED
         return memory | {"evidence": finding.state.value, "citations": citations}
@@ -160,39 +180,50 @@ class Checker:
         gone = {"before": "", "after": "", "diff": "- (its last match)"}
         return gone if location.state == State.missing else {}
 
-    def _edit(self, item: Mapping[str, Any], location: Location) -> Json:
+    def _edit(self, item: Mapping[str, Any], location: Location, is_outdated: bool) -> Json:
         before, after = self._redact("\n".join(item.get("lines", ()))), self.text(location)
         edit = [f"- (in {item['path']})", f"+ (moved to {location.path})"]
         if item["path"] == location.path:
             edit = []
-        if before and (before != after or not edit):
+        if is_outdated and before == after and location.state == State.changed:
+            edit.append(REWORDED)
+        elif before and (before != after or not edit):
             edit.append(diff(before, after, location.path))
         if not edit:
             edit = [FILE_GONE] if location.state == State.missing else [FILE_REWRITTEN]
         sides = {"before": bounded(before, after), "after": bounded(after, before)}
         return sides | {"diff": "\n".join(edit)}
 
-    def _best(self, evidence_sets: Iterable[StoredEvidence], sentence: str) -> Finding:
-        findings = []
-        for evidence_set in evidence_sets:
-            locations = tuple(
-                place._replace(state=State.changed)
-                if place.state == State.verified
+    def _best(self, evidence_sets: Sequence[StoredEvidence], sentence: str) -> Finding:
+        findings = [self._finding(one, sentence) for one in current_sets(evidence_sets)]
+        # A place that was added to the list counts wherever it exists, and so does a dropped one.
+        present = [one for one in findings if one.state != State.missing]
+        most = max((len(one.locations) for one in present), default=0)
+        widest = [one for one in present if len(one.locations) == most]
+        return min(widest or findings, key=_faults, default=Finding(State.unchecked))
+
+    def _finding(self, evidence_set: StoredEvidence, sentence: str) -> Finding:
+        locations = []
+        for item, place in zip(
+            evidence_set.items, self.cache.locations[evidence_set.id], strict=True
+        ):
+            if (
+                place.state == State.verified
                 and not place.assertion
-                and names_old_path(sentence, item["path"], place.path)
-                else place
-                for item, place in zip(
-                    evidence_set.items, self.cache.locations[evidence_set.id], strict=True
-                )
-            )
-            findings.append(Finding(overall(locations), evidence_set, locations))
-        return min(findings, key=_faults, default=Finding(State.unchecked))
+                and (evidence_set.is_outdated or names_old_path(sentence, item["path"], place.path))
+            ):
+                place = place._replace(state=State.changed)
+            locations.append(place)
+        state = overall(locations)
+        if evidence_set.is_outdated and state in DELIVERED:
+            state = State.changed
+        return Finding(state, evidence_set, tuple(locations))
 
 
 def _without_code(evidence_sets: Sequence[StoredEvidence]) -> Finding:
     """A person's word needs no tree."""
     for one in evidence_sets:
-        if one.items and one.is_only_attested:
+        if one.items and one.is_only_attested and not one.is_outdated:
             places = (Location(State.attested, "", None, None, i.assertion) for i in one.evidence)
             return Finding(State.attested, one, tuple(places))
     return Finding(State.unchecked)

@@ -17,8 +17,9 @@ def still_holds(own: Finding, corrections: Sequence[StoredEvidence], checker: Ch
     """Whether a replaced fact, found as `own`, is served. `corrections` is its successors'."""
     if own.state != State.verified or not corrections:
         return False
-    (found,) = checker.findings([corrections])
-    return found.state not in DELIVERED and _predates(own, corrections, checker)
+    # One by one, since the sets may belong to several facts.
+    found = checker.findings([[one] for one in corrections])
+    return all(one.state not in DELIVERED for one in found) and _predates(own, corrections, checker)
 
 
 def is_ahead(
@@ -31,10 +32,11 @@ def is_ahead(
 
     It looks edited or gone, but judging it here would undo the correction for every branch.
     """
-    (earlier,) = checker.findings([predecessors])
+    found = checker.findings([[one] for one in predecessors])
+    earlier = next((one for one in found if one.state == State.verified), None)
     edited = (one for one in own.locations if one.state == State.changed)
     return (
-        earlier.state == State.verified
+        earlier is not None
         and all(any(_overlap(one, other) for other in earlier.locations) for one in edited)
         and _predates(earlier, evidence_sets, checker)
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from facts.citations import Citation, Location, Review, Tree, review_all
 from facts.citations.assertions import in_scope
 from facts.delivery import text
-from facts.delivery.checking import Checker, StoredEvidence, citation_json
+from facts.delivery.checking import Checker, StoredEvidence, citation_json, current_sets
 from facts.delivery.packing import Candidate
 from facts.types import Json
 
@@ -32,7 +32,7 @@ def _is_among(place: Location, paths: Collection[str]) -> bool:
 def review_candidates(base: Tree, head: Tree, candidates: Sequence[Candidate]) -> Reviewed:
     """Compare the facts between the merge base and `head`. Out-of-sync findings come first."""
     evidence = [
-        [evidence_set.evidence for evidence_set in candidate.evidence_sets]
+        [evidence_set.evidence for evidence_set in current_sets(candidate.evidence_sets)]
         for candidate in candidates
     ]
     reviewed = Reviewed([], [])

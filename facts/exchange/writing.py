@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from urllib.parse import urlsplit
 
 from facts.citations import Citation, Evidence, Location, State
-from facts.delivery.checking import Checker, Finding, StoredEvidence
+from facts.delivery.checking import Checker, Finding, StoredEvidence, current_sets
 from facts.evidence import stored_evidence
 from facts.exchange.digests import anchor_of
 from facts.exchange.reading import NO_CITATION, NO_REASON, VERSION
@@ -47,11 +48,15 @@ def preference_lines(preferences: MemoryQuerySet) -> Iterator[Json]:
 def fact_lines(code: RepositoryCode, facts: MemoryQuerySet) -> Iterator[Json]:
     """Export lines for facts, with the best evidence set at its place on the default branch."""
     scope = {"type": "repository", "repository": _identity(code.repository)}
-    for batch in _batches(facts):
+    # Proposals come last, so that an import has stored the facts that they would replace.
+    plain, proposals = facts.filter(proposed_for=None), facts.exclude(proposed_for=None)
+    for batch in chain(_batches(plain), _batches(proposals)):
         evidence_sets = stored_evidence([fact.pk for fact in batch])
         findings = _findings(code, [evidence_sets[fact.pk] for fact in batch])
         for fact, finding in zip(batch, findings, strict=True):
             line = _line(fact, scope, _places(fact, finding))
+            if fact.proposed_for_id:
+                line["proposed_for"] = fact.proposed_for_id
             line |= {flag: True for flag in ("always", "disputed") if getattr(fact, flag)}
             yield line | {"applies_to": fact.applies_to, "evidence_state": finding.state.value}
 
@@ -93,14 +98,12 @@ def _findings(code: RepositoryCode, facts: Sequence[Sequence[StoredEvidence]]) -
     with suppress(Unavailable), code.tree() as tree:
         if tree:
             return Checker(tree).findings(facts)
-    return [
-        Finding(State.unchecked, evidence_sets[0] if evidence_sets else None)
-        for evidence_sets in facts
-    ]
+    return [Finding(State.unchecked, next(iter(current_sets(sets)), None)) for sets in facts]
 
 
 def _places(fact: Memory, finding: Finding) -> list[Json]:
-    if finding.evidence_set is None:
+    # The digests of another wording's lines would verify this one after an import.
+    if finding.evidence_set is None or finding.evidence_set.is_outdated:
         return [_place(Citation.from_json(place)) for place in fact.citations]
     evidence = finding.evidence_set.evidence
     is_verified = finding.state == State.verified

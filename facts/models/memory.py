@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -13,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from facts import limits
+from facts.citations import Evidence
 from policies.links import absolute
 from policies.models import Organization, Repository, Token, User
 from policies.resolve import review
@@ -85,6 +87,10 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
             yield batch
             last = batch[-1].pk
 
+    def with_waiting_evidence(self) -> Self:
+        waiting = EvidenceSet.objects.filter(status=EvidenceSet.Status.WAITING)
+        return self.filter(pk__in=waiting.values("memory"))
+
     def with_levels(self) -> Self:
         return self.select_related(
             "organization__enterprise", "repository__organization__enterprise", "author"
@@ -111,7 +117,7 @@ class Memory(models.Model):
     reason = models.TextField(blank=True)
     # Equal for texts that are safe to merge.
     text_key = models.CharField(max_length=64)
-    # The places last cited, as {"path", "start", "end"}; and the user's words that were cited.
+    # Its list of places as last confirmed, as {"path", "start", "end"}; and the user's words.
     citations = models.JSONField(default=list, blank=True)
     quotes = models.JSONField(default=list, blank=True)
     # Every path that it ever cited or was found at on the default branch, one a line.
@@ -223,6 +229,14 @@ class Memory(models.Model):
         return self.dispute if is_told else ""
 
     @property
+    def latest_correction(self) -> "Memory":
+        """The last of its successors, or itself if it has none."""
+        latest = self
+        while latest.successor:
+            latest = latest.successor
+        return latest
+
+    @property
     def expires_at(self) -> datetime | None:
         if self.pinned:
             return None
@@ -243,14 +257,24 @@ class Memory(models.Model):
 
 
 class EvidenceSet(models.Model):
-    """A fact's cited lines as they stood when someone stored or confirmed it. Never edited."""
+    """All of a fact's places as they stood when someone stored or confirmed one wording of it."""
+
+    class Status(models.TextChoices):
+        CURRENT = "current"
+        # An agent confirmed a fact that an admin stands behind, and no admin has accepted it yet.
+        WAITING = "waiting"
+        # It was captured for an earlier wording or a shorter list. It locates, and never verifies.
+        OUTDATED = "outdated"
 
     class Source(models.TextChoices):
         SERVER = "server"
         CLIENT = "client"
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="evidence_sets")
-    # One `Evidence.to_json()` for each citation.
+    status = models.CharField(
+        max_length=8, choices=Status.choices, default=Status.CURRENT, db_default="current"
+    )
+    # One `Evidence.to_json()` for each citation. They are never edited.
     items = models.JSONField()
     commit = models.CharField(max_length=64, blank=True)
     captured_by = models.CharField(max_length=8, choices=Source.choices)
@@ -265,9 +289,18 @@ class EvidenceSet(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        indexes = [
+            models.Index(
+                fields=["memory"], condition=Q(status="waiting"), name="facts_waiting_evidence"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"evidence {self.pk}"
+
+    @cached_property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return tuple(map(Evidence.from_json, self.items))
 
 
 class Embedding(models.Model):

@@ -27,6 +27,15 @@ def duplicate_key(text: str) -> str:
     return text[0].lower() + text[1:] if _OPENER.match(text) else text
 
 
+def loose_key(text: str) -> str:
+    """Like `duplicate_key`, but letter case and the punctuation around words are ignored too.
+
+    That is too loose for merging. It tells that an admin has already decided about a sentence.
+    """
+    words = duplicate_key(text).casefold().split()
+    return " ".join(word.rstrip(".,;:!?。！").strip("\"'`“”‘’") or word for word in words)
+
+
 def _without_backticks(text: str) -> str:
     """Remove backticks, unless the same words also occur bare, as in: write `true`, not true."""
     prose = _CODE_SPAN.sub(" ", text)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 
 from facts import access
 from facts.actions import curate, saving, store
+from facts.actions.confirming import EVIDENCE_WAITS, Taken
 from facts.citations import Citation, Location, State, parse_citations
 from facts.citations.source import SourceFile, is_binary
 from facts.drafts import Draft, refusing_bad_citations
@@ -98,13 +99,14 @@ class AddFact(FactsPage):
         ref = self.code.commit or ""
         stored = store.store_fact(**asked, draft=draft, ref=ref, settlement=settlement)
         fact = stored.memory
-        if self.cited_anew and stored.captured:
-            items = [one.to_json() for one in stored.captured.evidence]
-            if items not in fact.evidence_sets.values_list("items", flat=True):
-                raise Invalid(
-                    "This evidence was not taken, since the fact was approved with a person's "
-                    "word. Cite code with the same words, or add a fact that replaces this one."
-                )
+        if stored.taken == Taken.WAITS_FOR_ADMIN:
+            return self.done(EVIDENCE_WAITS, fact.get_absolute_url())
+        if stored.taken == Taken.CITES_OTHER_PLACES and (self.cited_anew or not settlement.same_as):
+            raise Invalid(
+                f"This evidence was not taken: it leaves out a place that fact {fact.pk} cites, or "
+                "changes a person's word. Use Cite it anew on that fact's page, and cite each "
+                "place that has changed or lines to take its place."
+            )
         if self.curates:
             # The admin who would review it has just written it.
             curate.approve_facts(**asked, ids=[fact.pk])

@@ -44,7 +44,7 @@ class Approve(FactSelection):
     text = (
         "An approved fact is served wherever its cited code is unchanged, and agents can only "
         "propose to replace it. One without evidence takes today's lines from the mirror. With "
-        "no mirror, it is withheld until a writer upvotes it in a checkout."
+        "no mirror, it is withheld until you accept the lines that a writer upvotes in a checkout."
     )
 
     def effects(self) -> Iterator[str]:

@@ -10,10 +10,11 @@ from django.utils.html import strip_tags
 
 from facts.citations import Assertion, Citation, Evidence, Location, State, Tree
 from facts.citations.source import SourceFile, is_binary
-from facts.delivery.checking import StoredEvidence
+from facts.delivery.checking import StoredEvidence, current_sets
 from facts.evidence import CheckedFact
 from facts.mirrors.links import web_url
 from facts.mirrors.reading import RepositoryCode
+from facts.snapshots import is_same_place
 from facts.types import Json
 from facts.views.highlighting import highlighted
 
@@ -66,9 +67,8 @@ class ExcerptReader:
             return [self._compared(evidence, location) for evidence, location in pairs]
         if evidence_sets:
             note = "The lines as they were stored. The portal has not seen today's."
-            return [
-                _stored(evidence, State.unchecked, note) for evidence in evidence_sets[0].evidence
-            ]
+            newest = current_sets(evidence_sets)[0]
+            return [_stored(evidence, State.unchecked, note) for evidence in newest.evidence]
         cited = map(Citation.from_json, fact.memory.citations)
         return [
             self._without_evidence(Location(State.unchecked, c.path, c.start, c.end, c.assertion))
@@ -149,6 +149,17 @@ def bare_excerpt(citation: Json, state: str, note: str = "") -> Excerpt:
     """A citation's place, without any code."""
     cited = Citation.from_json(citation)
     return Excerpt(cited.path, cited.start, cited.end, state, note=note, assertion=cited.assertion)
+
+
+def proposed_excerpts(old: Sequence[Evidence], new: Sequence[Evidence]) -> list[Excerpt]:
+    """The lines of an evidence set that waits for an admin, as a diff against those of `old`."""
+    excerpts = []
+    for item in new:
+        excerpt = _stored(item, State.unchecked, "")
+        before = next((one for one in old if is_same_place(one, item)), None)
+        rows = _with_diff(_stored_rows(before) if before else [], excerpt.rows)
+        excerpts.append(replace(excerpt, rows=rows))
+    return excerpts
 
 
 def _stored(evidence: Evidence, state: State, note: str) -> Excerpt:

@@ -9,18 +9,20 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from audit.logs import events_in
 from audit.models import LogEntry
 from audit.sentences import sentence
-from facts.actions import curate, votes
+from facts.access import cites_excluded
+from facts.actions import confirming, curate, votes
 from facts.drafts import Draft
 from facts.evidence import check_facts, stored_evidence
 from facts.forms.memories import EditForm
 from facts.forms.refs import RefForm
-from facts.models import Vote
+from facts.models import EvidenceSet, Vote
 from facts.views.base import state_of
-from facts.views.excerpts import open_excerpt_reader
+from facts.views.excerpts import Excerpt, open_excerpt_reader, proposed_excerpts
 from facts.views.fact_list import RefPage
 from facts.views.withheld import done_with_facts
 from policies.access import require
 from policies.errors import Conflict, Invalid, Refusal
+from policies.validation import whole_number
 from policies.vocabulary import Right
 
 SHOWN = 50
@@ -67,6 +69,7 @@ class FactPage(CitedCodePage):
         return super().get_context_data(
             urls={action: self.action_url(action, pk=fact.pk) for action in actions},
             history=self._history() if self.curates else None,
+            proposed=self._proposed_evidence() if self.curates else [],
             **self._record(),
             **context,
         )
@@ -93,6 +96,17 @@ class FactPage(CitedCodePage):
             "is_partial": all(event.action != "fact.create" for event in events),
         }
 
+    def _proposed_evidence(self) -> list[tuple[EvidenceSet, list[Excerpt]]]:
+        """Each set that waits, with what it changes in the newest current one."""
+        sets = list(self.fact.evidence_sets.select_related("author"))
+        current = next((one.evidence for one in sets if one.status == confirming.CURRENT), ())
+        return [
+            (one, proposed_excerpts(current, one.evidence))
+            for one in sets
+            if one.status == confirming.WAITING
+            if not cites_excluded(self.repository, "\n".join(item.path for item in one.evidence))
+        ]
+
     def _record(self) -> dict[str, object]:
         fact, facts = self.fact, self.facts
         relatives = {
@@ -102,15 +116,18 @@ class FactPage(CitedCodePage):
             "Proposed in its place": facts.filter(proposed_for=fact)[:SHOWN],
             "Close to": facts.filter(pk__in=fact.similar_ids),
         }
+        accepted = fact.evidence_sets.exclude(status=confirming.WAITING)
         return {
             "relatives": [(label, one) for label, found in relatives.items() for one in found],
-            "evidence_sets": fact.evidence_sets.select_related("author").defer("items"),
+            "evidence_sets": accepted.select_related("author").defer("items"),
             "uses": fact.uses.all()[:SHOWN],
             "votes": fact.votes.select_related("user")[:SHOWN],
             "revisions": fact.revisions.select_related("edited_by")[:SHOWN],
         }
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.POST.keys() & {"accept", "dismiss"}:
+            return self._decide_evidence(accept="accept" in request.POST)
         ids, approves = [self.fact.pk], request.POST.get("do") == "approve"
         require(self.actor, self.repository, Right.CURATE_FACTS if approves else Right.WRITE_FACTS)
         try:
@@ -121,7 +138,21 @@ class FactPage(CitedCodePage):
         if approves:
             curate.approve_facts(actor=self.actor, repository=self.repository, ids=ids)
             return self.done("You confirmed and approved this fact.")
+        if votes.waits_for_admin(self.actor, self.fact):
+            return self.done(f"You confirmed this fact. {confirming.EVIDENCE_WAITS}")
         return self.done("You confirmed this fact, and its expiry clock starts again.")
+
+    def _decide_evidence(self, *, accept: bool) -> HttpResponse:
+        confirming.decide_evidence(
+            actor=self.actor,
+            repository=self.repository,
+            id=self.fact.pk,
+            evidence_id=whole_number(self.request.POST["accept" if accept else "dismiss"]) or 0,
+            accept=accept,
+        )
+        if accept:
+            return self.done("The fact is now served wherever these lines stand.")
+        return self.done("The new evidence is dismissed. If the fact is wrong now, edit it.")
 
 
 class EditFact(CitedCodePage):
@@ -137,9 +168,15 @@ class EditFact(CitedCodePage):
 
     def _save(self, revision: int, **wording: Any) -> HttpResponse:
         id, draft = self.fact.pk, Draft.of(**wording)
+        seen = self.request.POST.get("ref", "")[:64] or self.code.commit or ""
         try:
             curate.edit_fact(
-                actor=self.actor, repository=self.repository, id=id, draft=draft, revision=revision
+                actor=self.actor,
+                repository=self.repository,
+                id=id,
+                draft=draft,
+                revision=revision,
+                ref=seen,
             )
         except Conflict as refusal:
             if refusal.code != "edit_conflict":

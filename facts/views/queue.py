@@ -82,10 +82,17 @@ class Queue(QueuePage):
     def code(self) -> RepositoryCode:
         return code_at(self.repository)
 
+    @cached_property
+    def confirmed(self) -> list[Memory]:
+        """The active facts with new evidence that waits for an admin, oldest first."""
+        active = self.facts.filter(status=Status.ACTIVE)
+        return list(active.with_waiting_evidence().order_by("pk")[: self.per_page])
+
     def get_empty(self) -> Empty:
+        title = "Nothing else to review" if self.confirmed else "Nothing to review"
         text = "Near matches, and facts that the review policy holds back, will wait here."
         url = self.level.page_url("facts")
-        return Empty("inbox", "Nothing to review", text, "Browse the facts", url)
+        return Empty("inbox", title, text, "Browse the facts", url)
 
     def rows(self) -> MemoryQuerySet:
         return self.facts.filter(status=Status.PENDING).prefetch_related("author").order_by("pk")
@@ -102,6 +109,7 @@ class Queue(QueuePage):
         context = super().get_context_data(**context)
         table = context["table"]
         table.entries = self._entries([row.record for row in table.page.object_list])
+        context["confirmed"] = self.confirmed
         context["batches"] = list(map(_batch, waiting_batches(self.repository)))
         return context | {"urls": {one.label.lower(): one.url for one in context["bulk_actions"]}}
 

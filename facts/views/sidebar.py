@@ -9,7 +9,9 @@ from policies.vocabulary import Right
 
 def queue_length(level: Level) -> int:
     assert isinstance(level, Repository)
-    return access.live_facts(level).filter(status=Status.PENDING).count()
+    facts = access.live_facts(level)
+    active = facts.filter(status=Status.ACTIVE)
+    return facts.filter(status=Status.PENDING).count() + active.with_waiting_evidence().count()
 
 
 def register_entries() -> None:

@@ -9,19 +9,18 @@ from facts.citations import (
     Citation,
     Evidence,
     InvalidCitation,
-    State,
     WorkingTree,
     capture,
     parse_citations,
 )
-from facts.citations.locating import DELIVERED
-from facts.delivery.checking import Checker
+from facts.delivery.checking import Checker, Finding
+from facts.delivery.citing_anew import places_cited_anew, places_to_confirm
 from facts.delivery.packing import Candidate
 from facts.secrets import find_secret
 from facts.types import Json
 from memoryportal.client.workspace import Workspace
 from memoryportal.protocol.voting import vote_on_each
-from policies.errors import Invalid
+from policies.errors import Invalid, Refusal
 from policies.globs import matcher
 
 
@@ -40,6 +39,9 @@ def store_fact(workspace: Workspace, fields: Json) -> Json:
         quotes = [str(one) for one in cited if not isinstance(one, Citation)]
         # An excluded file is not read. The portal refuses its path, and names who excluded it.
         is_readable = not any(is_excluded(place.path) for place in places)
+        if is_readable and fields.get("same_as"):
+            whole_list = _cited_anew(workspace, tree, fields["same_as"], places)
+            places, fields = whole_list or places, fields | {"keeps_places": not whole_list}
         upload = _evidence_fields(tree, _captured(tree, places if is_readable else []))
         if globs := fields.get("applies_to"):
             # Models give absolute paths, which as globs would match nothing.
@@ -66,25 +68,29 @@ def _vote(workspace: Workspace, fields: Json) -> Json:
         # Another repository's fact must not be confirmed with this one's code.
         if stored["repo"] and stored["repo"] == workspace.repo_if_known:
             tree = WorkingTree(workspace.checkout.root, matcher(stored["excluded_paths"]))
-            places = _places_to_confirm(tree, Candidate.from_json(stored))
+            with _refusing_bad_citations():
+                places = places_to_confirm(_finding(tree, stored), stored["memory"]["citations"])
             ballot |= _evidence_fields(tree, _captured(tree, places))
     return workspace.portal.post(f"{route}/votes", ballot)
 
 
-def _places_to_confirm(tree: WorkingTree, fact: Candidate) -> list[Citation]:
-    """The fact's citations at their current lines. Empty if its stored evidence is verified."""
-    checker = Checker(tree)
-    (finding,) = checker.findings([fact.evidence_sets], [fact.memory["fact"]])
-    if finding.state == State.missing:
-        raise Invalid(
-            "The working tree lacks code that this fact cites, so it cannot confirm the fact. "
-            "Store it again with today's citations and same_as, or vote it down.",
-            code="invalid_citation",
-        )
-    if finding.state in DELIVERED:
-        return []
-    today = [one.citation for one in finding.locations]
-    return today or list(map(Citation.from_json, fact.memory["citations"]))
+def _cited_anew(
+    workspace: Workspace, tree: WorkingTree, id: int, cited: list[Citation]
+) -> list[Citation] | None:
+    try:
+        stored = workspace.portal.get(f"/memories/{id}/evidence")
+    except Refusal as refusal:
+        if refusal.code != "not_found":
+            raise
+        # It may be pending, which the store itself allows. If it is gone, the store says so.
+        return None
+    with _refusing_bad_citations():
+        return places_cited_anew(_finding(tree, stored), cited)
+
+
+def _finding(tree: WorkingTree, stored: Json) -> Finding:
+    fact = Candidate.from_json(stored)
+    return Checker(tree).findings([fact.evidence_sets], [fact.memory["fact"]])[0]
 
 
 def _captured(tree: WorkingTree, places: Sequence[Citation]) -> tuple[Evidence, ...]:

@@ -27,4 +27,4 @@ def test_a_store(shop):
     shop.recall()
     # SQLite's transaction is the audit lock. PostgreSQL takes it with one more statement.
     lock = 1 if connection.vendor == "postgresql" else 0
-    assert statements(lambda: shop.store(**VERSION_FACT)) == (17 + lock, 7)
+    assert statements(lambda: shop.store(**VERSION_FACT)) == (18 + lock, 7)
