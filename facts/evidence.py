@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from facts import access
-from facts.citations import Citation, Evidence, capture
+from facts.citations import Citation, Evidence, State, capture
 from facts.delivery.checking import Finding, StoredEvidence
 from facts.delivery.citing_anew import places_cited_anew, places_to_confirm
 from facts.drafts import refuse_secrets, refusing_bad_citations
@@ -97,6 +97,13 @@ def cited_anew(fact: Memory, captured: CapturedEvidence, upload: Upload | None) 
     with refusing_bad_citations():
         places = places_cited_anew(check_facts(code, [fact])[0].finding, captured.places)
     return replace(capture_at(code, places), is_whole_list=True) if places else captured
+
+
+def is_gone(fact: Memory, commit: str) -> bool:
+    """Whether every place of the fact is missing from this commit of the mirror."""
+    assert fact.repository is not None
+    finding = check_facts(code_at(fact.repository, commit), [fact])[0].finding
+    return {at.state for at in finding.locations} == {State.missing}
 
 
 def capture_at(code: RepositoryCode, places: Sequence[Citation]) -> CapturedEvidence:

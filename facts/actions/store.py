@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 
 from audit.chain import audited
 from facts import access, limits, usage
@@ -14,6 +15,7 @@ from facts.evidence import (
     Upload,
     capture_evidence,
     cited_anew,
+    is_gone,
     place_json,
     refuse_excluded,
 )
@@ -49,7 +51,15 @@ def store_fact(
     captured = capture_evidence(repository, draft.places, ref, upload)
     if captured and settlement.same_as is not None:
         captured = cited_anew(_named_fact(repository, settlement.same_as), captured, upload)
-    return save_fact(actor, repository, draft, captured, settlement, embedding=embedding)
+    stored = save_fact(actor, repository, draft, captured, settlement, embedding=embedding)
+    is_unsettled = stored.taken == confirming.Taken.CITES_OTHER_PLACES and not (
+        settlement or upload
+    )
+    if captured and is_unsettled and is_gone(stored.memory, captured.commit):
+        # None of its places is left to lose, so these citations take theirs.
+        whole_list = replace(captured, is_whole_list=True)
+        return save_fact(actor, repository, draft, whole_list, embedding=embedding)
+    return stored
 
 
 @action

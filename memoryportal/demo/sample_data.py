@@ -30,7 +30,7 @@ FACTS = (
     ),
     ("package manager", "Use pnpm, not npm, in the SDK.", "sdk/package.json:3"),
     ("money", "Amounts are whole cents, rounded half to even.", "server/money.py:4-6"),
-    ("payment retries", "A failed charge is tried three times in all.", "server/payments.py:3"),
+    ("payment retries", "A failed charge gets three attempts in all.", "server/payments.py:3"),
     ("order export", "The order export separates by semicolons.", "server/legacy_export.py:1-2"),
     ("orders", "Creating an order needs an Idempotency-Key header.", "server/app.py:7-9"),
     (

@@ -125,5 +125,6 @@ def test_citing_anew_says_so_when_the_approved_words_stay(shop):
     typed = {"fact": "Ask before changing money code.", "path": "billing/money.py"}
     add(shop, shop.cast.admin, **typed, line=2, attested="The lead")
     anew = {"anew": Memory.objects.get().pk}
+    shop.edit("billing/money.py", "whole cents", "cents")
     assert "was not taken" in add(shop, shop.cast.admin, anew, **typed, line=3, attested="Ops")
     assert "Saved." in add(shop, shop.cast.admin, anew, **typed, line=3, attested="The lead")
