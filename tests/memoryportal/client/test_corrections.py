@@ -1,6 +1,6 @@
 """In a working tree, a replaced fact is served only where the tree predates its correction."""
 
-from tests.shop import MONEY_FACT
+from tests.shop import MONEY_FACT, VERSION_FACT
 
 MONEY = "billing/money.py"
 
@@ -42,3 +42,16 @@ def test_a_recall_reports_the_facts_that_failed_their_check(dev, team):
     query = f"Memory.objects.get(repository__organization__slug='{team.org}').client_doubt"
     script = f"from facts.models import Memory; print({query})"
     assert team.portal.manage("shell", "-v0", "-c", script) == "changed"
+
+
+def test_citing_anew_from_a_checkout_keeps_the_places_that_stand(dev):
+    id, sentence = dev.remember(VERSION_FACT), VERSION_FACT["fact"]
+
+    def cite_anew(place):
+        anew = ("--subject", "API version", "--cite", place, "--same-as", id)
+        return [one["path"] for one in dev.json("remember", sentence, *anew)["memory"]["citations"]]
+
+    assert cite_anew("Makefile:2") == ["sdk/constants.ts", "server/routes.go", "docs/api.md"]
+    dev.git.commit({"docs/api.md": None, "VERSION": "v2.1.4\n"})
+    assert cite_anew("VERSION:1") == ["sdk/constants.ts", "server/routes.go", "VERSION"]
+    assert dev.recalled() == [id]
