@@ -1,4 +1,4 @@
-"""The record of whose agents were given a fact: its retention, export and erasure."""
+"""The record of whose agents were given a fact: what counts, retention, export and erasure."""
 
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
@@ -6,12 +6,30 @@ from datetime import date, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from facts.models import Exposure
+from facts import usage
+from facts.models import Exposure, MemoryKind
 from policies.actors import Actor
 from policies.erasure import scrub_after_commit
 from policies.models import User
 
 DAYS_KEPT = 90
+
+
+def record_reply(actor: Actor, reply: object) -> None:
+    """Record each fact whose text is anywhere in a reply to an agent. It restarts no clock."""
+    if actor.is_agent:
+        usage.record_use(actor, None, (), shown=set(_facts_in(reply)))
+
+
+def _facts_in(value: object) -> Iterator[int]:
+    if isinstance(value, dict):
+        if value.get("kind") == MemoryKind.FACT and "fact" in value:
+            yield value["id"]
+        # The fact that an agent has just stored is in its own words.
+        is_own = value.get("outcome") in ("created", "pending")
+        value = [item for name, item in value.items() if not (is_own and name == "memory")]
+    for item in value if isinstance(value, list) else ():
+        yield from _facts_in(item)
 
 
 def kept() -> QuerySet[Exposure]:

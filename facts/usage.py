@@ -13,7 +13,8 @@ from django.utils import timezone
 
 from facts.models import DailyCount, Exposure, Memory, Metric, Use
 from policies.actors import Actor, System
-from policies.models import Repository
+from policies.models import Repository, User
+from policies.vocabulary import Kind, Mode
 
 Row = Sequence[str | int]
 
@@ -24,29 +25,37 @@ _sqlite_writer = threading.Lock()
 def record_use(
     actor: Actor | System,
     repository: Repository | None,
-    facts: Sequence[int],
-    preferences: Sequence[int] = (),
+    facts: Collection[int],
+    preferences: Collection[int] = (),
     *,
+    shown: Collection[int] = (),
     by_client: bool = False,
 ) -> int:
-    """Count deliveries to an agent, and renew the memories that are not disputed."""
+    """Count deliveries to an agent, and renew the memories that are not disputed. Returns how many.
+
+    The facts in `shown` reached the agent without being used, so they only count as exposures.
+    """
     # The portal itself uses facts only to check pull requests.
     surface, agent = (
         (actor.surface, actor.agent) if isinstance(actor, Actor) else ("code_review", "portal")
     )
-    if not surface or not (facts or preferences):
+    if not surface:
         return 0
+    delivered, counted = {*facts, *preferences}, []
 
     def note(ids: list[int]) -> None:
-        _renew(ids, by_client)
-        uses = [(id, surface, agent, 1) for id in ids]
-        _add(Use._meta.db_table, ("memory_id", "surface", "agent"), uses)
-        if repository and (used := sorted(set(facts).intersection(ids))):
-            count_today(repository.pk, Metric.USED, len(used), surface, agent)
-            if isinstance(actor, Actor):
-                _note_exposures(actor.user.pk, used)
+        if used := [id for id in ids if id in delivered]:
+            counted.extend(used)
+            _renew(used, by_client)
+            uses = [(id, surface, agent, 1) for id in used]
+            _add(Use._meta.db_table, ("memory_id", "surface", "agent"), uses)
+        if repository and (count := len(set(facts).intersection(ids))):
+            count_today(repository.pk, Metric.USED, count, surface, agent)
+        if isinstance(actor, Actor) and (exposed := [id for id in ids if id not in preferences]):
+            _note_exposures(actor.user.pk, exposed)
 
-    return write_unaudited([*facts, *preferences], note)
+    write_unaudited([*delivered, *shown], note)
+    return len(counted)
 
 
 def keep_unchecked(actor: Actor, ids: Collection[int]) -> None:
@@ -118,15 +127,22 @@ def _renew(ids: Sequence[int], by_client: bool) -> None:
 
 
 def _note_exposures(user_id: int, facts: Sequence[int]) -> None:
-    """One statement, which writes nothing for a fact that the user has had today."""
+    """One statement, which writes nothing for a fact that the user has had today.
+
+    Nor does it write for a user who has opted out meanwhile, and who may have erased their data.
+    """
     statement = (
         f"INSERT INTO {Exposure._meta.db_table} (repository_id, user_id, day, fact_id) "
         f"SELECT repository_id, %s, %s, id FROM {Memory._meta.db_table} "
-        f"WHERE id IN ({_placeholders(len(facts))}) ON CONFLICT DO NOTHING"
+        f"WHERE id IN ({_placeholders(len(facts))}) AND EXISTS ("
+        f"SELECT 1 FROM {User._meta.db_table} AS person WHERE person.id = %s "
+        "AND person.memory <> %s AND CAST(person.kinds_off AS TEXT) NOT LIKE %s"
+        ") ON CONFLICT DO NOTHING"
     )
     day = connection.ops.adapt_datefield_value(timezone.now().date())
+    opt_outs = [Mode.DISABLED.value, f'%"{Kind.FACTS.value}"%']
     with connection.cursor() as cursor:
-        cursor.execute(statement, [user_id, day, *facts])
+        cursor.execute(statement, [user_id, day, *facts, user_id, *opt_outs])
 
 
 def _add(table: str, key: Sequence[str], rows: Sequence[Row]) -> None:

@@ -1,4 +1,4 @@
-"""Middleware for logging, security headers and first checks. None reads session or user."""
+"""Middleware for logging, security headers, first checks, and what holds for every answer."""
 
 import time
 
@@ -8,12 +8,18 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils.encoding import escape_uri_path
 
 from audit.requests import Handler
+from facts import exposures
 from memoryportal.operations.client_wheel import wheel_path
 from memoryportal.operations.request_log import record_request
 from memoryportal.protocol import version
+from policies.actors import Actor
+from policies.deciding import run_read
 from policies.links import absolute
 
 PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
+# A recall records its exposures with its uses. Of the candidates, most never reach a model, so the
+# client reports those that it shows.
+OWN_EXPOSURES = ("api:recall", "api:recall-candidates")
 CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'"
@@ -73,6 +79,31 @@ def check_client(get_response: Handler) -> Handler:
                 refusal.code = "invalid_token"
             response = JsonResponse(refusal.as_json(), status=refusal.status)
         response[version.HEADER] = version.PROTOCOL
+        return response
+
+    return handle
+
+
+def decide_again(get_response: Handler) -> Handler:
+    """Run every GET as a read, which starts over, sign-in and all, after it has had to wait."""
+
+    def handle(request: HttpRequest) -> HttpResponseBase:
+        if request.method not in ("GET", "HEAD"):
+            return get_response(request)
+        # Django's authentication middleware would otherwise keep the user that it has loaded.
+        return run_read(
+            lambda: get_response(request), lambda: vars(request).pop("_cached_user", None)
+        )
+
+    return handle
+
+
+def record_exposures(get_response: Handler) -> Handler:
+    def handle(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        actor, route = getattr(request, "auth", None), request.resolver_match
+        if isinstance(actor, Actor) and route and route.view_name not in OWN_EXPOSURES:
+            exposures.record_reply(actor, getattr(response, "data", None))
         return response
 
     return handle

@@ -1,16 +1,19 @@
-"""Makes an action decide under the audit lock, on rows that were read under it.
+"""Makes an action decide under the audit lock, and a read decide after its slow step.
 
 An action checks rights early, so that a refused caller causes no git or embedding work. By the time
 it has the lock, the answer may have changed. `@action` therefore reads the actor and the levels
 anew as `audited()` opens, and repeats the checks that the action has passed so far.
+
+A read has no lock. It starts over after each `slow_step`, and is then given that step's outcome at
+once. So all that it answers was looked up after the wait, and one that never waits pays nothing.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model, QuerySet
@@ -33,6 +36,11 @@ class _Decision:
     levels: list[Level]
     checks: list[Callable[[], object]] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, object]) -> "_Decision":
+        levels = [value for value in arguments.values() if isinstance(value, Level)]
+        return cls(arguments["actor"], levels)
+
     def confirm(self) -> None:
         if isinstance(self.actor, Actor):
             _refresh_actor(self.actor)
@@ -43,7 +51,13 @@ class _Decision:
             check()
 
 
+class _StartOver(BaseException):
+    """It is no Exception, so that no error handler between the step and its read takes it."""
+
+
 _running: ContextVar[_Decision | None] = ContextVar("decision", default=None)
+# The result or the error of each slow step that the running read has taken, by the step's key.
+_outcomes: ContextVar[dict[Hashable, Any] | None] = ContextVar("outcomes", default=None)
 
 
 def action(function: Callable[P, R]) -> Callable[P, R]:
@@ -56,9 +70,7 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        given = signature.bind(*args, **kwargs).arguments
-        levels = [value for value in given.values() if isinstance(value, Level)]
-        decision = _Decision(given["actor"], levels)
+        decision = _Decision.of(signature.bind(*args, **kwargs).arguments)
         token = _running.set(decision)
         try:
             with on_lock(decision.confirm):
@@ -67,6 +79,63 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
             _running.reset(token)
 
     return run
+
+
+def read(function: Callable[P, R]) -> Callable[P, R]:
+    """Marks a function that answers its `actor`, and writes nothing before its last slow step.
+
+    When it starts over, the actor and the levels among its arguments are updated in place.
+    """
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        return run_read(
+            lambda: function(*args, **kwargs),
+            lambda: _Decision.of(signature.bind(*args, **kwargs).arguments).confirm(),
+        )
+
+    return run
+
+
+def run_read(answer: Callable[[], R], refresh: Callable[[], object]) -> R:
+    """Returns what `answer` does. After each slow step it calls `refresh`, and starts over.
+
+    Of nested reads, the outermost starts over.
+    """
+    if _outcomes.get() is not None:
+        return answer()
+    token = _outcomes.set({})
+    try:
+        while True:
+            try:
+                return answer()
+            except _StartOver:
+                refresh()
+    finally:
+        _outcomes.reset(token)
+
+
+def slow_step(key: Hashable, step: Callable[[], R]) -> R:
+    """Returns or raises what `step` does. A read takes it once for each key, and starts over."""
+    outcomes = _outcomes.get()
+    # An action decides again under the lock, and must never run twice.
+    if outcomes is None or _running.get():
+        return step()
+    if key not in outcomes:
+        try:
+            outcomes[key] = step()
+        except Exception as error:
+            outcomes[key] = error
+        raise _StartOver
+    outcome: R | Exception = outcomes[key]
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def has_taken_step(key: Hashable) -> bool:
+    return key in (_outcomes.get() or ())
 
 
 def repeat_under_lock(check: Callable[[], object], level: Level | None) -> None:

@@ -23,6 +23,7 @@ from facts.types import Json
 from policies import resolve
 from policies.access import require
 from policies.actors import Actor
+from policies.deciding import read
 from policies.effective_policy import EffectivePolicy
 from policies.links import absolute
 from policies.models import Repository
@@ -148,6 +149,7 @@ class Recalled:
         return self.packed.as_json(semantics.ranking(), self.notices) | {"commit": self.commit}
 
 
+@read
 def recall(
     *,
     actor: Actor,
@@ -173,7 +175,8 @@ def recall(
     facts, preferences = (
         [one["id"] for one in kind] for kind in (packed.all_facts, packed.preferences)
     )
-    usage.record_use(actor, repository, facts, preferences)
+    withheld = [one["id"] for one in (*packed.recheck, *packed.missing)]
+    usage.record_use(actor, repository, facts, preferences, shown=withheld)
     usage.keep_unchecked(actor, packed.unchecked_ids)
     return recalled
 
@@ -231,17 +234,24 @@ def _rank(asking: _Asking) -> Candidates:
     return found
 
 
-def note_use(*, actor: Actor, repository: Repository | None, ids: Collection[int]) -> int:
-    """Record what a client delivered. Ids that it may not be given are ignored."""
+def note_use(
+    *,
+    actor: Actor,
+    repository: Repository | None,
+    ids: Collection[int],
+    shown: Collection[int] = (),
+) -> int:
+    """Record what a client delivered, or only showed. Ids that it may not get are ignored."""
     if repository:
         require(actor, repository, Right.READ_FACTS)
     effective = EffectivePolicy.of(actor, repository)
-    facts, preferences = [], []
+    facts, preferences = set(), []
     if repository and effective.verdict(Kind.FACTS).allowed:
-        facts = list(access.served_facts(repository, list(ids)))
+        facts = set(access.served_facts(repository, [*ids, *shown]))
     if effective.verdict(Kind.PREFERENCES).allowed:
         preferences = [one.pk for one in access.served_preferences(effective) if one.pk in ids]
-    return usage.record_use(actor, repository, facts, preferences, by_client=True)
+    used = facts.intersection(ids)
+    return usage.record_use(actor, repository, used, preferences, shown=facts, by_client=True)
 
 
 def keep_without_evidence(*, actor: Actor, batch: Batch) -> None:

@@ -75,7 +75,9 @@ def note_use(actor: Actor, data: object) -> Json:
     asked = inputs.UsesInput.read(data)
     actor = _labelled(actor, asked)
     repository, changed, missing = _repository(asked), asked["changed"], asked["missing"]
-    count = recall.note_use(actor=actor, repository=repository, ids=asked["ids"])
+    count = recall.note_use(
+        actor=actor, repository=repository, ids=asked["ids"], shown=asked["shown"]
+    )
     if repository and (changed or missing):
         doubts.note_doubts(actor=actor, repository=repository, changed=changed, missing=missing)
     return {"count": count}

@@ -21,6 +21,7 @@ from facts.models import Mirror
 from facts.secrets import redact
 from facts.types import Json
 from policies import resolve
+from policies.deciding import has_taken_step
 from policies.errors import Invalid, Unavailable
 from policies.globs import matcher
 from policies.links import absolute
@@ -138,7 +139,8 @@ def try_sync(mirror: Mirror, patience: float) -> bool:
     Only a caller with more than SHORT_WAIT gets TooManyWaiting: the others can do without code.
     """
     is_recent = mirror.attempted_at and timezone.now() - mirror.attempted_at < BACK_OFF
-    if mirror.error and is_recent and patience <= SHORT_WAIT:
+    # A read that has started over finds its own failure here, and has yet to queue the fetch.
+    if mirror.error and is_recent and patience <= SHORT_WAIT and not has_taken_step(mirror.key):
         return False
     try:
         syncing.sync(mirror, patience)

@@ -21,6 +21,7 @@ from facts.mirrors.transport import Credentials
 from facts.mirrors.waiting import TooManyWaiting, waiting_for_host
 from facts.models import Mirror
 from policies import keys
+from policies.deciding import slow_step
 from policies.errors import Unavailable
 
 # The generation of the `Mirror` row that this node's copy is known to have reached.
@@ -54,6 +55,10 @@ def is_current(mirror: Mirror) -> bool:
 
 def sync(mirror: Mirror, timeout: float) -> None:
     """Fetch for a caller who waits. Raises TooManyWaiting, or FetchError, which it records."""
+    slow_step(mirror.key, lambda: _wait_for_fetch(mirror, timeout))
+
+
+def _wait_for_fetch(mirror: Mirror, timeout: float) -> None:
     with waiting_for_host(mirror.repository.organization_id, timeout) as allowed:
         deadline = time.monotonic() + allowed
         try:

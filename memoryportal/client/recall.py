@@ -28,7 +28,7 @@ class RemoteRecall:
     """One recall's ranked candidates, to verify locally. `reply` is the portal's first page."""
 
     def __init__(
-        self, workspace: Workspace, question: Json, redact: Callable[[str], str] | None = str
+        self, workspace: Workspace, question: Json, redact: Callable[[str], str] | None = None
     ) -> None:
         self._workspace, self._redact = workspace, redact
         self._question = question | workspace.identity
@@ -75,13 +75,16 @@ class RemoteRecall:
             can_write=self.reply["can_write"],
         )
 
-    def note_use(self, ids: Collection[int]) -> None:
-        """Report memories as used, and the facts that failed their check. Failures are ignored."""
+    def note_use(self, ids: Collection[int], shown: Collection[int] = ()) -> None:
+        """Report the memories used, the facts only shown, and those that failed their check.
+
+        Failures are ignored.
+        """
         doubts = self._doubts()
-        if ids or doubts:
+        if ids or shown or doubts:
             with suppress(Refusal):
-                used = {"repo": self.reply["repo"], "ids": list(ids), **doubts}
-                self._workspace.portal.post("/recall/uses", used)
+                used = {"repo": self.reply["repo"], "ids": list(ids), "shown": list(shown)}
+                self._workspace.portal.post("/recall/uses", used | doubts)
 
     def _doubts(self) -> dict[str, list[int]]:
         """The ids of the changed and the missing facts, among those that were checked anyway."""
@@ -110,7 +113,7 @@ def recall(workspace: Workspace, question: Json, known: Collection[int] = ()) ->
     spared: list[int] = []
     preferences = [one for one in remote.reply["preferences"] if one["id"] not in known]
     packed = remote.pack(_without_known(remote, known, spared), preferences)
-    remote.note_use(packed.delivered_ids)
+    remote.note_use(packed.delivered_ids, [one["id"] for one in (*packed.recheck, *packed.missing)])
     notices = remote.reply["notices"]
     if workspace.identity.get("remotes") == []:
         notices.append(NO_REMOTE)

@@ -51,7 +51,7 @@ def review(workspace: Workspace, base: str = "") -> Json:
         active = [one for one in facts if one.memory["status"] == "active"]
         positions = touched(Checker(before), [one.evidence_sets for one in active], set(changed))
         reviewed = review_candidates(before, offer.tree, [active[at] for at in positions])
-    offer.note_use(reviewed.live_ids)
+    offer.note_use(reviewed.live_ids, [one["memory"]["id"] for one in reviewed.findings])
     commits = {"base": target, "merge_base": fork, "head": offer.tree.commit}
     return {"findings": reviewed.findings, "stale_instructions": stale, **commits}
 

@@ -18,6 +18,7 @@ from memoryportal.code_search.models import CodeIndex, Passage
 from memoryportal.code_search.status import IndexProgress, IndexState, status_of
 from policies import access
 from policies.actors import Actor
+from policies.deciding import read
 from policies.effective_policy import EffectivePolicy
 from policies.errors import Conflict, Forbidden
 from policies.models import Repository
@@ -48,6 +49,7 @@ class SearchResult:
     status: IndexProgress
 
 
+@read
 def search(
     actor: Actor,
     repository: Repository,

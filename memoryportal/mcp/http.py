@@ -14,11 +14,12 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from audit.requests import new_request_id
+from facts import exposures
 from facts.types import Json
 from memoryportal.mcp import registry
 from memoryportal.operations.request_log import record_tool_call
 from memoryportal.protocol.mcp_server import Context, create_server
-from memoryportal.protocol.tools import Tool
+from memoryportal.protocol.tools import RECALL, Tool
 from policies import authentication, oauth_grants
 from policies.actions.tokens import KEY_PREFIX
 from policies.actors import Actor
@@ -42,7 +43,10 @@ class ServerToolbox:
 
     def call(self, tool: Tool, arguments: Json) -> Json:
         with _as_a_request(tool.name):
-            return registry.REGISTERED[tool.name].run(self.actor, arguments)
+            reply = registry.REGISTERED[tool.name].run(self.actor, arguments)
+            if tool is not RECALL:  # which records its exposures with its uses
+                exposures.record_reply(self.actor, reply)
+            return reply
 
 
 def create_app() -> ASGIApp:

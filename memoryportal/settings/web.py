@@ -30,6 +30,8 @@ MIDDLEWARE = [
     "memoryportal.middleware.check_address",
     "memoryportal.middleware.check_client",
     "policies.views.submit_once.submit_once",
+    "memoryportal.middleware.record_exposures",
+    "memoryportal.middleware.decide_again",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

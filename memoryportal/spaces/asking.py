@@ -22,6 +22,7 @@ from memoryportal.spaces.branches import (
 from memoryportal.spaces.gathering import Candidate, Candidates
 from memoryportal.spaces.models import Source, Space
 from policies.actors import Actor
+from policies.deciding import read
 from policies.errors import Refusal
 
 # How many passages without a vector are embedded for each query: the best by keyword.
@@ -30,6 +31,7 @@ EMBEDDED = 16
 SMALLEST_PASSAGE = 40
 
 
+@read
 def ask(actor: Actor, space: Space, query: str, budget: int) -> Json:
     """Build the answer. Without a query, sources come in the order in which they were added."""
     space = access.get_space(actor, space.pk)

@@ -105,7 +105,7 @@ def _withheld_facts(workspace: Workspace, *, to_settle: bool = False) -> list[Js
         for memory, state in check(batch.candidates, remote.checker)
         if state in (State.changed, State.missing)
     ]
-    remote.note_use([])
+    remote.note_use([], shown=[memory["id"] for memory in found])
     return sorted(found, key=lambda memory: memory["id"])
 
 

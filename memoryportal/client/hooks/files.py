@@ -66,9 +66,9 @@ def add_edit_notes(call: HookCall, place: SessionCheckout, paths: Sequence[str])
     heading = EDITED_HEADING + EDITED_ADVICE if recall.remote.reply["can_write"] else EDITED_HEADING
     with call.lock:
         notes = Notes(call.room)
-        call.state.mark_flagged(
-            notes.add_all(heading, {one["id"]: _edit_note(one) for one in ours})
-        )
+        if shown := notes.add_all(heading, {one["id"]: _edit_note(one) for one in ours}):
+            call.state.mark_flagged(shown)
+            recall.report(shown=shown)
         call.tell(notes.text())
     opened = [*place.state.opened, *place.state.opened_in_part]
     if unopened := [path for path in paths if path not in opened]:

@@ -41,11 +41,13 @@ class HookRecall:
         self._call, self._due = call, call.due
         overview = {"overview": True, "known_files": place.state.path_filter.get("digest")}
         # Only a question shows an edit, so no other fact's edit is worked out.
-        self.remote = RemoteRecall(place.workspace, question | overview, redact=None)
+        self.remote = RemoteRecall(place.workspace, question | overview)
         self.checks = TimedChecks(self.remote)
         # The candidates that were checked in time, by id, and whether some were not.
         self.candidates: dict[int, Candidate] = {}
         self.is_late = False
+        self._used: list[int] = []
+        self._shown: list[int] = []
         reply = self.remote.reply
         place.state.path_filter = reply["overview"]["files"] or place.state.path_filter
         place.state.path_filter_at = time.time()
@@ -102,6 +104,7 @@ class HookRecall:
         new = [id for id in doubtful if id not in state.flagged][:room]
         asked = notes.add_all(QUESTIONS_HEADING, {id: self._question(id) for id in new})
         state.mark_flagged(asked)
+        self.report(shown=asked)
         state.questions += len(asked)
         call.questions += len(asked)
         return asked
@@ -109,7 +112,17 @@ class HookRecall:
     def mark_delivered(self, ids: list[int]) -> None:
         self._call.state.mark_delivered(ids)
         self._count("told", len(ids))
-        self._call.afterwards.append(partial(self.remote.note_use, ids))
+        self.report(used=ids)
+
+    def report(self, used: Sequence[int] = (), shown: Sequence[int] = ()) -> None:
+        """Tell the portal of these, in one request for all, once the agent has its answer."""
+        self._used += used
+        self._shown += shown
+        if self._send_report not in self._call.afterwards:
+            self._call.afterwards.append(self._send_report)
+
+    def _send_report(self) -> None:
+        self.remote.note_use(self._used, self._shown)
 
     def _count(self, name: str, count: int) -> None:
         self._call.outcome[name] = self._call.outcome.get(name, 0) + count

@@ -32,14 +32,17 @@ def add_stop_notes(call: HookCall) -> None:
     roots = dict.fromkeys([str(call.here.root or ""), *reversed(state.checkouts)])
     places = [call.checkout_at(Path(root)) for root in roots if root][:MAX_CHECKOUTS]
     findings = [found for place in places for found in _findings(call, place)]
+    recalls = {found["memory"]["id"]: recall for recall, found in findings}
     with call.lock:
         for kind, heading in HEADINGS.items():
             new = {
                 found["memory"]["id"]: _note(found)
-                for found in findings
+                for _, found in findings
                 if found["type"] == kind and f"{kind}:{found['memory']['id']}" not in state.reported
             }
-            state.reported += [f"{kind}:{id}" for id in notes.add_all(heading, new)]
+            for id in notes.add_all(heading, new):
+                state.reported.append(f"{kind}:{id}")
+                recalls[id].report(shown=[id])
         call.tell(notes.text())
 
 
@@ -48,7 +51,7 @@ def _is_switched_off(place: SessionCheckout) -> bool:
     return bool(checkout and checkout.is_switched_off("memoryportal.stopHook"))
 
 
-def _findings(call: HookCall, place: SessionCheckout) -> list[Json]:
+def _findings(call: HookCall, place: SessionCheckout) -> list[tuple[HookRecall, Json]]:
     """A review of all that the session changed in a checkout, less what it has settled."""
     if place.workspace.checkout is None:
         return []
@@ -66,9 +69,9 @@ def _findings(call: HookCall, place: SessionCheckout) -> list[Json]:
         return []
     before, after = changes.before_and_after(paths, affected, remote.checker)
     reviewed = review.review_candidates(before, after, affected)
-    call.afterwards.append(lambda: remote.note_use(reviewed.live_ids))
+    recall.report(used=reviewed.live_ids)
     return [
-        found
+        (recall, found)
         for found in reviewed.findings
         if found["type"] == "out_of_sync"
         or (remote.reply["can_write"] and found["memory"]["id"] in doubtful)

@@ -9,6 +9,7 @@ from memoryportal.history import access
 from memoryportal.history.models import Checkpoint, Session
 from memoryportal.protocol.digests import Digests, compare_digests, digests_in
 from policies.actors import Actor
+from policies.deciding import read
 from policies.errors import Conflict, Invalid
 from policies.models import Repository
 
@@ -22,6 +23,7 @@ class Resumed:
     commit: str | None
 
 
+@read
 def resume_session(
     *, actor: Actor, id: str, ref: str = "", digests: Digests | None = None
 ) -> Resumed:

@@ -61,7 +61,7 @@ def check(adapter: Adapter, saved: PullRequest, pull: Pull) -> None:
     passes = not any(_fails(row.fails_on, finding) for finding in findings)
     summary = comments.summary(findings) if is_on else "Not checked: memory is off for code review"
     body = comments.review_comment(findings, pull.head, url, with_text=with_text)
-    _require_unchanged(row, repository)
+    _require_unchanged(row, repository, findings)
     has_posted = False
     try:
         has_posted |= _set_comment(adapter, saved, body)
@@ -85,12 +85,15 @@ def check(adapter: Adapter, saved: PullRequest, pull: Pull) -> None:
                 )
 
 
-def _require_unchanged(row: HostRepository, repository: Repository) -> None:
+def _require_unchanged(row: HostRepository, repository: Repository, findings: list[Json]) -> None:
     """A review can take a minute, and what was forbidden meanwhile must not be posted."""
     rows = HostRepository.objects.filter(pk=row.pk, public_fact_text=row.public_fact_text)
     now = rows.filter(repository=repository).first()
     if not (now and now.repository and now.repository.chain == repository.chain):
         raise Conflict("The settings changed during the check. The next sync repeats it.")
+    ids = [finding["memory"]["id"] for finding in findings]
+    if repository.facts.filter(pk__in=ids).count() < len(ids):
+        raise Conflict("A fact was deleted during the check. The next sync repeats it.")
 
 
 def _fails(fails_on: str, finding: Json) -> bool:

@@ -3,6 +3,8 @@
 import json
 import os
 
+import pytest
+
 from facts.citations import WorkingTree, capture, parse_citations
 from memoryportal.client.formatting import memory_lines
 from memoryportal.client.hooks.call import HookCall
@@ -110,3 +112,24 @@ def test_the_terminal_marks_a_dispute_and_is_inert_for_an_agent(monkeypatch):
     assert ("</div>" in for_person, '"Old."' in for_person) == (True, True)
     os.environ["CODEX_THREAD_ID"] = "one"
     assert list(memory_lines(fact)) == [for_person.replace("<", "&lt;")]
+
+
+@pytest.mark.parametrize("way", ["question", "edit", "stop", "review", "tend", "recall"])
+def test_whatever_shows_a_withheld_fact_records_who_got_it(dev, team, way):
+    id = dev.remember()
+    dev.remember(VERSION_FACT | {"applies_to": ["*.md"], "citations": ["docs/api.md:5"]})
+    last_used = team.fact(id)["last_used_at"]
+    dev.edit(MONEY, "round(", "int(")
+    edit = {"tool_name": "Write", "tool_input": {"file_path": MONEY}}
+    ways = {
+        "question": lambda: read(dev, MONEY),
+        "edit": lambda: dev.hook("post-tool", **edit),
+        "stop": lambda: at_stop(dev),
+        "recall": lambda: dev.output("recall", "--path", MONEY),
+    }
+    said = ways[way]() if way in ways else dev.output(way)
+    exported = map(json.loads, team.admin.get("/user/export").text.splitlines())
+    exposed = [line["fact_id"] for line in exported if line["type"] == "exposure"]
+    assert (MONEY_FACT["fact"] in said, id in exposed) == (True, True)
+    assert len(exposed) == 1 + (VERSION_FACT["fact"] in said)
+    assert team.fact(id)["last_used_at"] == last_used
