@@ -117,11 +117,13 @@ def refusing_bad_citations() -> Iterator[None]:
 
 
 def _clean_scope(patterns: list[str]) -> tuple[str, ...]:
+    try:
+        if len(patterns) <= limits.APPLIES_TO_PATTERNS:
+            texts = [clean_text("applies_to", one, 1_000, required=False) for one in patterns]
+            patterns = read_typed(texts)
+    except InvalidPattern as error:
+        raise Invalid(f"applies_to: {error}", field="applies_to") from None
     if len(patterns) > limits.APPLIES_TO_PATTERNS:
         detail = f"applies_to: at most {limits.APPLIES_TO_PATTERNS} patterns. Use wider ones."
         raise Invalid(detail, field="applies_to")
-    try:
-        texts = [clean_text("applies_to", one, 1_000, required=False) for one in patterns]
-        return tuple(read_typed(texts))
-    except InvalidPattern as error:
-        raise Invalid(f"applies_to: {error}", field="applies_to") from None
+    return tuple(patterns)

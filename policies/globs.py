@@ -14,6 +14,7 @@ Matcher = Callable[[str], bool]
 _CLASS = r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|[^\]/])*+\]"
 _TOKEN = re.compile(rf"(?<![^/])\*\*/|\*+|{_CLASS}|.", re.DOTALL)
 _NOT_LITERAL = re.compile(rf"[*?/]|{_CLASS}")
+_ESCAPE = re.compile(r"\\(?=[][(){}#!,;&$'@+ ])")
 
 
 class InvalidPattern(ValueError):
@@ -24,6 +25,7 @@ def matcher(patterns: Iterable[str]) -> Matcher:
     """A test of whether a path, or a folder above it, matches one of the patterns.
 
     Letter case is ignored. A leading `/` anchors a pattern; any other matches at every depth.
+    A pattern also matches the path that it spells: `/app/[id]` matches `app/i` and `app/[id]`.
     """
     return _matcher(tuple(patterns))
 
@@ -90,7 +92,10 @@ class Paths:
             elif token == "?":
                 reached = (reached & in_name) << 1
             else:
-                reached = (reached & self._positions(token)) << 1
+                spelled = reached
+                for character in token:
+                    spelled = (spelled & self._positions(character)) << 1
+                reached = (reached & self._positions(token)) << 1 | spelled
             if not reached:
                 return False
         return bool(reached & (ends | slashes))
@@ -130,15 +135,16 @@ def _is_in_class(character: str, token: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def _expanded(pattern: str) -> list[tuple[str, str]]:
-    """The globs without braces that a pattern stands for, each after its longest literal part."""
-    spelled = re.sub(r"^\./", "/", unicodedata.normalize("NFC", pattern).replace("\\", "/"))
-    rooted = spelled.strip("/") if spelled.startswith("/") else f"**/{spelled.rstrip('/')}"
-    globs = [rooted or "*"]
-    if "{" in rooted:
+    """The plain globs that a pattern stands for, each after its longest literal part."""
+    typed = unicodedata.normalize("NFC", pattern)
+    # A backslash may part folders, escape the next sign as in .gitignore, or be part of a name.
+    readings = [typed, *(one.replace("\\", "/") for one in (typed, _ESCAPE.sub("", typed)))]
+    globs = list(dict.fromkeys(map(_rooted, readings)))
+    for braced in [one for one in globs if "{" in one and "\\" not in one]:
         import bracex
 
         try:
-            globs = bracex.expand(rooted, limit=MAX_BRACE_EXPANSIONS)
+            globs += bracex.expand(braced, limit=MAX_BRACE_EXPANSIONS)
         except bracex.ExpansionLimitException:
             raise InvalidPattern(
                 f"{pattern}: its braces make more than {MAX_BRACE_EXPANSIONS} patterns. "
@@ -147,6 +153,11 @@ def _expanded(pattern: str) -> list[tuple[str, str]]:
     globs = [re.sub("/+", "/", _folded(glob)) for glob in globs]
     globs = [f"{glob}*" if glob.endswith("/") else glob for glob in globs]
     return [(max(_NOT_LITERAL.split(glob), key=len), glob) for glob in globs]
+
+
+def _rooted(pattern: str) -> str:
+    spelled = re.sub(r"^\./", "/", pattern)
+    return (spelled.strip("/") or "*") if spelled.startswith("/") else f"**/{spelled.rstrip('/')}"
 
 
 def _folded(text: str) -> str:

@@ -1,14 +1,20 @@
-"""Reads path patterns as people type them: with comments, quotes, or several on one line."""
+"""Reads path patterns as people type them: with comments, quotes, or several on one line.
+
+Tidying never narrows: what may as well be a name, such as `/Plan #2/`, stays beside its tidy form.
+"""
 
 import re
 from collections.abc import Collection, Iterable
 
-from policies.globs import InvalidPattern, clean_patterns
+from policies.globs import InvalidPattern, clean_patterns, matcher
 
 # A longer line is not taken apart, and so is refused as too long a pattern.
 MAX_LINE_LENGTH = 1_000
 BULLET = re.compile(r"^([-*+•–]|\d+[.)](?=\s+[*/.]))\s+")
-COMMENT = re.compile(r"(^```|\s#|^#+(\s|$)|(^|\s)//(\s|$)).*")
+# No name is written like these. Any other text after " #" may be a comment or part of a name.
+COMMENT = re.compile(r"(^```|\t#|(^|\s\s)#+(\s|$)|(^|\s)//(\s|$)).*")
+REMARK = re.compile(r"\s+#+(\s.*|$)")
+LIKE_A_NAME = re.compile(r"^\s*\d|/|\.\w+$")
 QUOTED = re.compile(r"""["'`“”‘’]([^"'`“”‘’]*)["'`“”‘’]""")
 # Braces and brackets come first, so that a separator inside them is not one.
 SEPARATOR = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}|\[[^\]]*\]|(\s*[,;|\t][\s,;|]*|\s+)")
@@ -35,7 +41,8 @@ def read_typed(lines: Iterable[str], saved: Collection[str] = ()) -> list[str]:
 
 def refuse_unclear(patterns: Iterable[str], saved: Collection[str] = ()) -> None:
     """Raise InvalidPattern for a new pattern that probably does not match what was meant."""
-    for pattern in (one for one in patterns if one not in saved):
+    # A name that was kept beside its tidy form is judged by that form.
+    for pattern in (one for one in patterns if one not in saved and _read_line(one) == [one]):
         for mistake, cause in MISTAKES.items():
             if re.search(mistake, pattern):
                 raise InvalidPattern(f"{pattern} {cause}.")
@@ -50,22 +57,57 @@ def refuse_unclear(patterns: Iterable[str], saved: Collection[str] = ()) -> None
 def _read_line(line: str) -> list[str]:
     if len(line) > MAX_LINE_LENGTH:
         return [line]
-    line = COMMENT.sub("", BULLET.sub("", line.removeprefix("\ufeff").strip())).strip(" \t,;|")
+    line = _without_comment(line.removeprefix("\ufeff").strip())
+    if bullet := BULLET.match(line):
+        rest = line[bullet.end() :]
+        return _read_line(rest) if STARTS_A_PATTERN.match(rest) else _both(_read_line(rest), line)
+    if (bare := line.strip(" \t,;|")) != line:
+        return _read_line(bare) if ENDS_A_PATTERN.search(bare) else _both(_read_line(bare), line)
     if re.fullmatch(r"\[[^\[\]]*[*/][^\[\]]*\]", line):
-        line = line[1:-1].strip()
+        return _read_line(line[1:-1])
     if quoted := QUOTED.fullmatch(line):
         return _read_line(quoted[1])
-    patterns, start = [], 0
-    for before, separator, after in _gaps(line):
+    if parts := _split(line):
+        return parts
+    if remark := re.search(r"\s+#(?!.*\s#)", line):
+        return [*_read_line(line[: remark.start()]), *([] if "\t" in line else [line])]
+    tidy = re.sub(r"\{[^{}]*\}", lambda braces: re.sub(r"\s*,\s*", ",", braces[0]), line)
+    return [line] if tidy == line else _both([tidy], line)
+
+
+def _without_comment(line: str) -> str:
+    line = COMMENT.sub("", line).strip()
+    for mark in re.finditer(r"(?<!\s)\s+#", line):
+        before, remark = line[: mark.start()].rstrip(",;|"), REMARK.match(line, mark.start())
+        is_after_quote = bool(QUOTED.search(before)) and before[-1] in "\"'`”’"
+        is_remark = remark and not LIKE_A_NAME.search(remark[1])
+        if is_after_quote or (is_remark and ENDS_A_PATTERN.search(before)):
+            return before
+    return line
+
+
+def _split(line: str) -> list[str]:
+    """Returns the patterns of a line that lists several, and nothing for any other line."""
+    parts, start, is_clear = [], 0, True
+    # The commas of a comment part no patterns.
+    for before, separator, after in _gaps(REMARK.sub("", line)):
         signs = _signs_of_a_boundary(before, after)
         # A space is common in names, so it takes a sign on both sides.
         if "\t" in separator or signs >= (1 if separator.strip() or before.endswith("/") else 2):
-            patterns.append(before[start:])
+            parts.append(before[start:])
             start = len(before) + len(separator)
-    patterns.append(line[start:])
-    if len(patterns) > 1:
-        return [pattern for part in patterns for pattern in _read_line(part)]
-    return [re.sub(r"\{[^{}]*\}", lambda braces: re.sub(r"\s*,\s*", ",", braces[0]), line)]
+            is_clear &= after.startswith("/") or (signs == 2 and separator != " ") or '"' in line
+    if not parts:
+        return []
+    patterns = [pattern for part in (*parts, line[start:]) for pattern in _read_line(part)]
+    return patterns if is_clear else _both(patterns, line)
+
+
+def _both(patterns: list[str], name: str) -> list[str]:
+    """Returns the patterns, and `name` too if they do not match the path that it spells."""
+    patterns = list(filter(None, patterns))
+    is_lost = patterns and name.isprintable() and not matcher(patterns)(name.strip("/"))
+    return [*patterns, name] if is_lost else patterns
 
 
 def _gaps(line: str) -> list[tuple[str, str, str]]:

@@ -19,7 +19,7 @@ _SEPARATOR = re.compile(r"[,\n](?![^{}]*\})")
 _PLACEHOLDERS = tuple((name, 0) for name in ("same_as", "replaces", "budget", "limit"))
 # How models spell "no value" for an optional argument, or for an item of a list.
 _NOTHING = {"", "null", "none", "nil", "undefined", "n/a", "[]", "{}", '""', "''"}
-# As a glob, each of these would match nothing, and so hide the fact.
+# Alone, each of these would hide the fact. Beside a real glob, it is the name of a folder.
 _EVERYWHERE = {"all", "any", "everywhere", "global", "repo", "repository", ".", "./", "false"}
 _SPELLINGS = {"repo": "repository", "up": "upvote", "down": "downvote"}
 
@@ -37,7 +37,7 @@ def read_arguments(tool: Tool, sent: Mapping[str, object], *, local: bool = Fals
         if (name in tool.required and name not in UNSPLIT) or not _is_nothing(given[name])
     }
     if "applies_to" in arguments:
-        arguments["applies_to"] = _globs(arguments["applies_to"])
+        arguments["applies_to"] = _globs(arguments["applies_to"], str(given.get("citations")))
     for name in tool.input_schema(local=local).get("required", ()):
         # Whether citations may be left out depends on the scope, which the store knows best.
         if name not in arguments and name not in UNSPLIT:
@@ -58,12 +58,14 @@ def _is_nothing(value: object) -> bool:
     return value in (None, {}) or (isinstance(value, str) and value.strip().lower() in _NOTHING)
 
 
-def _globs(items: Any) -> list[object]:
+def _globs(items: Any, cited: str) -> list[object]:
     for item in items:
         if isinstance(item, str) and " " in item and not re.search(r"[/*.]", item):
             detail = "applies_to: give globs such as src/**, not a description. Or leave it out."
             raise Invalid(detail, field="applies_to")
-    return [] if any(str(item).lower() in _EVERYWHERE for item in items) else list(items)
+    words = {str(item).lower() for item in items}
+    is_cited_folder = not words.isdisjoint(re.findall(r"([\w-]+)/", cited.lower()))
+    return [] if words <= _EVERYWHERE and not is_cited_folder else list(items)
 
 
 def _read(name: str, value: object, schema: Json) -> object:

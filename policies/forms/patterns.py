@@ -10,7 +10,7 @@ from django import forms
 
 from policies.globs import MAX_PATTERN_LENGTH, InvalidPattern
 from policies.policy_fields import MAX_EXCLUDED_PATHS
-from policies.typed_patterns import read_typed
+from policies.typed_patterns import COMMENT, read_typed
 
 MAX_TEXT_LENGTH = MAX_EXCLUDED_PATHS * MAX_PATTERN_LENGTH
 QUOTES = ('"', "'")
@@ -39,12 +39,10 @@ def read_patterns(text: str) -> list[str]:
     if len(text) > MAX_TEXT_LENGTH:
         raise InvalidPattern(f"The list has at most {MAX_TEXT_LENGTH:,} characters.")
     lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
-    lines = [
-        line for line in lines if line not in ("", "---") and not line.startswith(("#", "```"))
-    ]
+    lines = [line for line in lines if line not in ("", "---") and not COMMENT.match(line)]
     if len(lines) > MAX_EXCLUDED_PATHS:
         raise InvalidPattern(f"A level has at most {MAX_EXCLUDED_PATHS} patterns.")
-    if re.match(r"""\[\s*["'\]]""", joined := "\n".join(lines)):
+    if re.match(r"""\[\s*["'\]]""", joined := "\n".join(one for one in lines if one[0] != "#")):
         return _yaml_strings(joined)
     # Line by line, since people write `- *.pem`, which is not YAML.
     return [pattern for line in lines for pattern in _read_line(line)]
@@ -59,7 +57,7 @@ def _read_line(line: str) -> list[str]:
     item = re.sub(r"^-(\s+|$)", "", line)
     if item.startswith(QUOTES):
         return _yaml_strings(f"[{item}\n]")
-    return [item if item == line else item.partition(" #")[0]]
+    return [item]
 
 
 def _yaml_strings(text: str) -> list[str]:

@@ -21,6 +21,13 @@ from policies.globs import InvalidPattern, Paths, clean_patterns, matcher
         ("c++/(a).h", ["c++/(a).h"], ["cc/a.h"]),
         ("*a*a*a*a*a*a*a*b", ["a" * 250 + "b"], ["a" * 250]),
         ("/", ["a", "a/b"], []),
+        ("/app/[id]/**", ["app/[id]/a", "app/i/a"], ["app/id/a", "app/[i]/a"]),
+        ("[[...Slug]]/*.[jt]s", ["a/[[...slug]]/b.ts"], ["a/[[...slug]]/b.cs"]),
+        ("/[id]/*.{js,ts}", ["[id]/a.js"], ["[id]/a.cs"]),
+        ("/{a,b}/*", ["{a,b}/c", "b/c"], ["a,b/c"]),
+        ("/app/\\[id\\]/**", ["app/[id]/a"], ["app/id/a"]),
+        ("app\\[id]\\a", ["app/[id]/a", "app\\[id]\\a"], ["app/[id]/b"]),
+        ("/Plan\\ \\#2/", ["Plan #2/a"], ["Plan #3/a"]),
     ],
 )
 def test_matching(pattern, matches, misses):
@@ -52,7 +59,10 @@ PIECES = [
     "É",
     "ß",
 ]
-NAMES = st.text("abAB1.[]éÉß", min_size=1, max_size=3).filter(lambda name: name.strip("."))
+NAMES = st.text("abAB1.[]éÉß", min_size=1, max_size=3).filter(
+    # wcmatch does not let a class match its own spelling.
+    lambda name: name.strip(".") and name[0] + name[-1] != "[]"
+)
 
 
 @settings(max_examples=300)

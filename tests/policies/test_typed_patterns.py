@@ -7,6 +7,8 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from facts.delivery.path_filter import may_concern
+from policies.forms.patterns import PatternsField
 from policies.globs import matcher
 from policies.models import Enterprise, Organization, Repository
 from policies.typed_patterns import read_typed, refuse_unclear
@@ -135,3 +137,32 @@ def test_saving_again_keeps_a_name_that_looks_like_a_comment(cast):
     Html(preview).form("Save").send()
     again = api(cast.owner).patch(API, {"excluded_paths": [*saved, "*.pem # keys"]}).json()
     assert (again["retention_days"], again["excluded_paths"]) == (30, [*saved, "*.pem"])
+
+
+NAMES = ["/Plan #2/", "/Plan # 2", "#private/", "/Node.js # 2", "/a.md # b/", "/v1.x, old/"]
+NAMES += ["+ Archive/", "/draft;", "/{a, b}/", "/app/[id]/", "/Plan #2 #3/"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("line", ["{}", "- {}", '- "{}" # theirs', "{} # theirs"])
+def test_tidying_keeps_what_may_be_a_name(name, line):
+    typed = line.format(name)
+    for patterns in (read_typed([typed]), read_typed(PatternsField().clean(typed))):
+        refuse_unclear(patterns)
+        assert matcher(patterns)(f"{name.strip('/')}/a.py"), patterns
+        assert not matcher(patterns)("src/a.py")
+        assert set(read_typed(patterns)) == set(patterns)
+
+
+@pytest.mark.parametrize("folder", ["Plan #2", "app/[id]"])
+def test_such_a_folder_is_excluded_and_can_be_a_scope(shop, folder):
+    path = f"{folder}/a.py"
+    shop.push({path: "SECRET_PLAN = 1\n"})
+    id = shop.remember(applies_to=[f"/{folder}/**"])
+    asked = {"repo": "acme/shop", "paths": [path], "opened": True, "overview": True}
+    offer = shop.client().post("/api/v1/recall/candidates", asked).json()
+    assert [one["memory"]["id"] for one in offer["candidates"]] == [id]
+    assert may_concern(offer["overview"]["files"], path)
+    assert api(shop.cast.owner).patch(API, {"excluded_paths": [f"/{folder}/"]}).status_code == 200
+    refused = shop.try_store(fact="The plan is 1.", citations=[{"path": path, "start": 1}])
+    assert "exclu" in refused.json()["code"]

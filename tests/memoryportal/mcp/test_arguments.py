@@ -50,3 +50,9 @@ def test_null_as_text_is_no_value_of_any_type():
     sent = {"base": "null", "head": "main", "repo": "acme/shop"}
     assert "base" not in read_arguments(REVIEW, sent)
     assert read_arguments(RECALL, {"budget": "None", "limit": 0, "path": "a"}) == {"paths": ["a"]}
+
+
+def test_a_folder_may_be_named_like_a_word_for_everywhere():
+    assert scope_of(applies_to=["repository", "src/dao/**"]) == ["repository", "src/dao/**"]
+    assert scope_of(applies_to="repo", citations=["src/repo/User.java:3"]) == ["repo"]
+    assert scope_of(applies_to="repo", citations=["src/dao/User.java:3"]) == []
