@@ -4,15 +4,17 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from facts.citations import WorkingTree
 from facts.programs import program_path
 from facts.types import Json
 from memoryportal.client.setup.agents import this_program
 from memoryportal.protocol import agent_config, tools
 from memoryportal.protocol.agent_config import SERVER, TITLES
 from policies.errors import Invalid, Unavailable
+from policies.globs import matcher
 
 DEFAULT_MINUTES = 20
 MEMORY_TOOLS = [tool.name for tool in (tools.RECALL, tools.STORE, tools.VOTE)]
@@ -22,10 +24,23 @@ _SHOWN_OUTPUT = 600
 
 
 class HeadlessAgent:
-    """An agent in one checkout. It keeps its own login and model, and needs no `connect`."""
+    """An agent for one checkout. It keeps its own login and model, and needs no `connect`.
 
-    def __init__(self, name: str, root: Path, repo: str, minutes: float = DEFAULT_MINUTES) -> None:
+    If any paths are excluded, it runs in a copy that has neither those nor git's history.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        root: Path,
+        repo: str,
+        minutes: float = DEFAULT_MINUTES,
+        excluded_paths: Sequence[str] = (),
+    ) -> None:
         self.name, self._root, self._repo, self._minutes = name, root, repo, minutes
+        self._excluded_paths = excluded_paths
+        # Where the agent's program is started.
+        self._folder = root
         try:
             # npm installs an agent on Windows as a .cmd file.
             self._program = program_path(name, windows_suffixes=(".exe", ".cmd"))
@@ -45,9 +60,22 @@ class HeadlessAgent:
             "codex": self._codex,
         }
         with tempfile.TemporaryDirectory(prefix="memoryportal-") as folder:
+            if self._excluded_paths:
+                self._folder = Path(folder, "code").resolve()
+                self._copy_readable_files()
+                server["args"] += ["--checkout", str(self._root)]
             config = Path(folder, "mcp.json")
             config.write_text(json.dumps({"mcpServers": {SERVER: server}}), encoding="utf-8")
             return self._run(options[self.name](server, config), prompt)
+
+    def _copy_readable_files(self) -> None:
+        tree = WorkingTree(self._root, matcher(self._excluded_paths))
+        self._folder.mkdir()
+        # What a sparse checkout has left out stays out.
+        present = (path for path in tree.paths() if os.path.lexists(self._root / path))
+        for path, data in tree.read_many(present):
+            (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self._folder / path).write_bytes(data)
 
     def _claude(self, server: Json, config: Path) -> list[str]:
         # Imported late, because the MCP library is slow to load.
@@ -70,6 +98,7 @@ class HeadlessAgent:
         available = ["view", "grep", "glob", "rg", *(f"{SERVER}-{name}" for name in MEMORY_TOOLS)]
         return [
             *("--silent", "--no-ask-user", "--disable-builtin-mcps", "--no-remote-export"),
+            "--disallow-temp-dir",
             *("--additional-mcp-config", f"@{config}", f"--allow-tool={SERVER}"),
             f"--available-tools={','.join(available)}",
         ]
@@ -92,6 +121,7 @@ class HeadlessAgent:
         )
         return [
             *("exec", "--sandbox", "read-only", "--ephemeral", "--ignore-rules"),
+            "--skip-git-repo-check",
             *(word for pair in pairs for word in ("-c", pair)),
             "-",
         ]
@@ -106,13 +136,17 @@ class HeadlessAgent:
             raise Unavailable(detail, code="agent_failed") from None
 
     def _run(self, arguments: list[str], prompt: str = "") -> str:
+        # A shell's idea of its folder must not lead from a copy back to the checkout.
+        env = (
+            _WAIT_FOR_TOOLS | dict(os.environ) | dict.fromkeys(("PWD", "OLDPWD"), str(self._folder))
+        )
         try:
             # The prompt goes to standard input, which has no length limit and no quoting.
             done = subprocess.run(
                 [self._program, *arguments],
                 input=prompt,
-                cwd=self._root,
-                env=_WAIT_FOR_TOOLS | dict(os.environ),
+                cwd=self._folder,
+                env=env,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",

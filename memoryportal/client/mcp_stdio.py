@@ -1,5 +1,6 @@
 """The stdio MCP server: the tools of /mcp, with the working tree as the current branch."""
 
+import json
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -109,6 +110,8 @@ class LocalToolbox:
     local: bool = True
     # Added to the arguments of each store.
     store_fields: Json = field(default_factory=dict)
+    # The checkout in which the tools work, if the agent's own folder is only a copy of it.
+    checkout: Path | None = None
 
     def offered(self) -> Sequence[Tool]:
         names = _offered_by_portal()
@@ -130,7 +133,10 @@ class LocalToolbox:
         workspace = Workspace.here(repo, agent=self.agent, session=self.session)
         # The agent may have moved since it started this process, as into a worktree.
         folder = SessionFile(self.session, lock=False).state.folder
-        if folder and Path(folder).is_dir():
+        if self.checkout:
+            arguments = _with_folder_replaced(arguments, workspace.cwd, self.checkout)
+            workspace.cwd = self.checkout
+        elif folder and Path(folder).is_dir():
             workspace.cwd = Path(folder)
         if tool is not tools.STORE:  # which follows its citations
             workspace = workspace.following(map(str, arguments.get("paths", ())))
@@ -139,7 +145,13 @@ class LocalToolbox:
         return next(one for one in LOCAL_TOOLS if one.tool is tool).run(workspace, own)
 
 
-def serve_stdio(repo: str, agent: str, store_fields: Json) -> None:
+def _with_folder_replaced(arguments: Json, old: Path, new: Path) -> Json:
+    """Models give absolute paths, in any of the forms that a citation can take."""
+    before, after = (json.dumps(str(folder))[1:-1] for folder in (old, new))
+    return dict(json.loads(json.dumps(arguments).replace(before, after)))
+
+
+def serve_stdio(repo: str, agent: str, store_fields: Json, checkout: Path | None) -> None:
     connected = agent
     agent, session = surrounding_session(agent)
     # A generated id still lets all that one run of an agent stored be withdrawn together.
@@ -151,7 +163,7 @@ def serve_stdio(repo: str, agent: str, store_fields: Json) -> None:
         # Codex names its session in each call.
         thread = (context.meta or {}).get("threadId")
         own_session = thread if isinstance(thread, str) else session
-        return LocalToolbox(repo, name, own_session, store_fields=store_fields)
+        return LocalToolbox(repo, name, own_session, store_fields=store_fields, checkout=checkout)
 
     async def serve() -> None:
         server = create_server(toolbox, connected)

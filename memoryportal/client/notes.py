@@ -73,7 +73,9 @@ def find_notes(checkout: Checkout, named: Sequence[Path], excluded: Matcher) -> 
             # A link in a repository could lead to any file of this machine.
             is_link = is_inside and not named and file.resolve() != file
             is_note = file in named or file.suffix.lower() in SUFFIXES
-            if is_note and file.is_file() and not is_link and not (is_inside and excluded(source)):
+            names = (one for one in (file, file.resolve()) if one.is_relative_to(checkout.root))
+            is_excluded = any(excluded(one.relative_to(checkout.root).as_posix()) for one in names)
+            if is_note and file.is_file() and not is_link and not is_excluded:
                 try:
                     notes |= {one.digest: one for one in _read(file, source, file in named)}
                 except Invalid as problem:

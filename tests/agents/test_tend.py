@@ -68,3 +68,44 @@ def test_the_agent_settles_the_list_and_can_only_read(name, dev, team, model, ag
     own = {tool for tool in tools if tool.endswith(("_memories", "_memory"))}
     assert len(own) == 3
     assert name == "codex" or tools - own <= BUILT_IN[name]
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_under_an_exclusion_the_agent_works_in_a_copy(name, dev, team, model, agents_cache):
+    money = dev.remember(MONEY_FACT)
+    moved = {"billing/money.py": None, "pay/units.py": "CENTS_PER_EURO = 100  # walrus\n"}
+    dev.git.commit(moved | {"keys/prod.txt": "narwhal\n"})
+    team.call("PATCH", f"/repos/{team.repo}/policy", excluded_paths=["/keys"])
+    (dev.home / ".codex").mkdir()
+    config = CODEX_CONFIG.format(url=model.url, started=dev.home / "started")
+    (dev.home / ".codex/config.toml").write_text(config)
+    temporary = dev.home / "temporary"
+    temporary.mkdir()
+
+    class Script(list):
+        """The copy has its name only once the agent runs."""
+
+        def pop(self, at):
+            return super().pop(at)(next(temporary.glob("memoryportal-*/code")))
+
+    anew = MONEY_FACT | {"scope": "repository", "same_as": money}
+    # Codex's sandbox lets its shell read any path that it is told.
+    outside = Call("exec_command", {"cmd": "git show HEAD:keys/prod.txt"})
+    model.script = Script(
+        [
+            lambda copy: READING[name](copy / "pay/units.py"),
+            lambda copy: READING[name](copy / "keys/prod.txt"),
+            lambda _: outside if name == "codex" else READING[name](dev.git.path / "keys/prod.txt"),
+            lambda copy: Call("store_memory", anew | {"citations": [f"{copy}/pay/units.py:1"]}),
+        ]
+    )
+    env = {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
+    env |= DRIVERS[name](dev, model, agents_cache).env() | {"TMPDIR": str(temporary)}
+
+    reply = dev.json("tend", "--agent", name, env=env)
+
+    assert not model.errors, model.errors
+    told = strings_in(model.requests)
+    assert ("walrus" in told, "narwhal" in told) == (True, False)
+    assert (reply["settled"], dev.recalled()) == ([money], [money])
+    assert not list(temporary.glob("memoryportal-*"))

@@ -11,7 +11,7 @@ from facts.types import Json
 from memoryportal.client import notes
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.commands import CommandResult
-from memoryportal.client.commands.tend import add_agent_options
+from memoryportal.client.commands.tend import add_agent_options, chosen_agent
 from memoryportal.client.headless import HeadlessAgent
 from memoryportal.client.learning import learn_from_history
 from memoryportal.client.terminal import one_line, warn
@@ -70,10 +70,8 @@ def run(options: Namespace) -> CommandResult:
     if workspace:
         done = notes.DoneNotes(workspace.portal.login.url, repository["full_name"])
         found = [note for note in found if note not in done]
-    if options.agent and not options.dry_run:
-        agent = HeadlessAgent(
-            options.agent, checkout.root, repository["full_name"], options.minutes
-        )
+        if options.agent and not options.dry_run:
+            agent = chosen_agent(options, workspace)
     reply = learn_from_history(
         checkout, workspace, commits=options.commits, limit=options.limit, dry_run=options.dry_run
     )

@@ -59,13 +59,18 @@ def minutes(value: str) -> float:
     return float(value)
 
 
+def chosen_agent(options: Namespace, workspace: Workspace) -> HeadlessAgent:
+    root, repository = workspace.require_checkout().root, workspace.repository
+    repo, excluded_paths = repository["full_name"], repository["excluded_paths"]
+    return HeadlessAgent(options.agent, root, repo, options.minutes, excluded_paths)
+
+
 def run(options: Namespace) -> CommandResult:
     workspace = Workspace.here(options.repo)
     facts = _withheld_facts(workspace, to_settle=bool(options.agent))
     if not options.agent:
         return CommandResult({"facts": facts}, _lines(facts))
-    root, repo = workspace.require_checkout().root, workspace.repository["full_name"]
-    agent = HeadlessAgent(options.agent, root, repo, options.minutes)
+    agent = chosen_agent(options, workspace)
     if not facts:
         return CommandResult({"facts": [], "settled": []}, _lines([]))
     warn(f"Facts for {TITLES[agent.name]} to judge: {len(facts)}.")
