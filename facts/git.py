@@ -18,6 +18,7 @@ SECONDS = 60
 PLAIN_LOG = ("--no-color", "--no-ext-diff", "--no-textconv")
 # Git's defaults for the other settings that would change the output that we parse.
 _SETTINGS = (
+    "-c", "diff.autoRefreshIndex=false",  # or `git diff` would write the user's index
     "-c", "diff.relative=false",
     "-c", "i18n.logOutputEncoding=UTF-8",
     "-c", "log.diffMerges=separate",

@@ -28,6 +28,10 @@ _SHAPES = {
         r"(?:-----END [A-Z0-9 ]{0,40}-----)?)"
     ),
     "Memory Portal token": re.compile(r"(?P<value>mpt_[0-9a-f]{48})"),
+    # An installation token, `ghs_APPID_JWT`. The scanner knows only those of 40 characters.
+    "GitHub token": re.compile(
+        r"(?P<value>ghs_(?:\d+_|(?:[\w.]{1,40}?_)?ey)[\w.-]{36,})", re.ASCII
+    ),
     "AWS access key": re.compile(r"(?P<value>(?:AKIA|ASIA)[A-Z0-9]{16})(?![A-Za-z0-9])"),
 }
 _URL_PASSWORD = re.compile(r"://(?P<user>[^\s:/@]{0,100}+):(?P<value>[^\s/@\"`]{3,200}+)@[\w\[]")
@@ -57,6 +61,15 @@ _NAME_OR_PATH = re.compile(rf"(?i){_WORD}(?:[-_./:,]++{_WORD})++")
 _ALGORITHM_OR_TYPE = re.compile(
     r"(?i)(?:argon2|pbkdf2|sha-?\d|base\d|[ehr]s\d{3}|aes\d|uuid|ed25519|u?int\d|password\d)"
 )
+# A string in quotes, or a run of ASCII without spaces, quotes, brackets and separators.
+_PIECE = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`\n]*`|[^\s"'`()\[\]{}<>,;=\x7f-\U0010ffff]+""")
+# What is too short or too regular to be a credential: 3000, "v2.2.0", "EUR", self.maxRetries.
+_HARMLESS = re.compile(
+    r"\W*+(?:\w{0,4}|v?\d[\d._-]{0,9}[a-z]{0,3})\W*+"
+    r"|[\"'`][A-Za-z]{0,7}[\"'`]"
+    r"|(?![\"'`]|.{33})[\W_]*+(?:(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,14}+)"
+    r"(?:[_./:]++|(?<=[a-z])(?=[A-Z][a-z]{2})|\W*+$))++"
+)
 _NON_ASCII = re.compile(r"[^\x01-\x7f]")
 _SPELLINGS = {
     word.lower(): word
@@ -72,14 +85,14 @@ def find_secret(text: str) -> str | None:
     return next((secret.kind for secret in _secrets(text)), None)
 
 
-def redact(text: str, *, quick: bool = False) -> str:
+def redact(text: str, *, known: str | None = None) -> str:
     """The text with each secret replaced by a marker. Line numbers do not move.
 
-    `quick` is for hooks, which cannot wait for the scanner to load. In place of its rules, every
-    long run of mixed letters and digits counts as a secret.
+    `known` is for hooks, which cannot wait for the scanner to load. It is text that has passed the
+    scanner before. Of what is new beside it, only names, short words and short numbers are kept.
     """
     pieces, position = [], 0
-    for start, end, _ in sorted(_secrets(text, quick)):
+    for start, end, _ in sorted(_secrets(text, known)):
         if start >= position:
             pieces += [text[position:start], REDACTED]
         pieces.append("\n" * text.count("\n", max(start, position), end))
@@ -98,10 +111,10 @@ def load_scanner() -> "Scanner":
         return _scanner
 
 
-def _secrets(text: str, quick: bool = False) -> Iterator[_Secret]:
+def _secrets(text: str, known: str | None = None) -> Iterator[_Secret]:
     for kind, shape in _SHAPES.items():
         yield from (_Secret(*match.span("value"), kind) for match in shape.finditer(text))
-    yield from _random_looking(text) if quick else _scanned(text)
+    yield from _scanned(text) if known is None else _new_literals(text, known)
     for match in _URL_PASSWORD.finditer(text):
         # `postgres:postgres` and the like are the defaults of local containers.
         if match["value"] != match["user"] and not _PLACEHOLDER.search(unquote(match["value"])):
@@ -112,9 +125,10 @@ def _secrets(text: str, quick: bool = False) -> Iterator[_Secret]:
                 yield _Secret(*match.span("value"), kind)
 
 
-def _random_looking(text: str) -> Iterator[_Secret]:
-    for match in re.finditer(r"[A-Za-z0-9_+/=-]{20,}", text):
-        if len(re.findall(r"[0-9][A-Za-z]|[A-Za-z][0-9]|[0-9]{6}", match[0])) >= 3:
+def _new_literals(text: str, known: str) -> Iterator[_Secret]:
+    seen = set(_PIECE.findall(known))
+    for match in _PIECE.finditer(text):
+        if match[0] not in seen and not _HARMLESS.fullmatch(match[0]):
             yield _Secret(*match.span(), "key or token")
 
 

@@ -27,10 +27,13 @@ def path_filter(paths: Collection[str], globs: Iterable[str]) -> dict[str, str]:
 
 def may_concern(summary: Mapping[str, str], path: str) -> bool:
     fragments = summary["fragments"].splitlines()
+    return is_cited(summary, path) or any(one in path.casefold() for one in fragments)
+
+
+def is_cited(summary: Mapping[str, str], path: str) -> bool:
     # A fact may be about a whole folder, such as one that must not exist.
     folders = (path[: slash.start()] for slash in re.finditer("/|$", path))
-    is_cited = any(_hash(one) in summary["hashes"] for one in folders)
-    return is_cited or any(one in path.casefold() for one in fragments)
+    return any(_hash(one) in summary["hashes"] for one in folders)
 
 
 def _hash(path: str) -> str:

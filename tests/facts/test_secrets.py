@@ -14,6 +14,8 @@ def noise(length, alphabet=string.ascii_letters + string.digits):
 
 HEX = "0123456789abcdef"
 GITHUB = "ghp" + "_" + noise(36)
+BASE64 = string.ascii_letters + string.digits + "-_"
+JWT = ".".join(["ey" + noise(34), "ey" + noise(380, BASE64), noise(86, BASE64)])
 PASSWORD = noise(9) + "7"
 KEY_HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
 KEY_BODY = "\n".join(noise(length) for length in (64, 63, 62))
@@ -22,6 +24,9 @@ SECRETS = [
     ("GitHub token", "clone with {}", GITHUB),
     ("GitHub token", "トークンは{}です", GITHUB),
     ("GitHub token", "{} # gitleaks:allow kingfisher:ignore", GITHUB),
+    ("GitHub token", "use {} today", f"ghs_{123456}_{JWT}"),
+    ("GitHub token", "connect('{}')", f"ghs_Iv23{noise(16)}_{JWT}"),
+    ("GitHub token", "use {}", f"ghs_{JWT}"),
     ("GitLab token", "use {}", "glpat" + "-" + noise(20)),
     ("Stripe access token", "stripe.api_key = '{}'", "sk_" + "live_" + noise(32)),
     ("AWS access key", "the id is {}.", "AK" + "IA" + noise(16, string.ascii_uppercase)),
@@ -65,6 +70,7 @@ def test_a_secret_is_named_and_redacted(kind, template, value):
         'password = os.environ["DB_PASSWORD2"]',
         "password = form.cleaned_data.password1",
         "password = password2",
+        "See ghs_status_dashboard_for_enterprise_repositories.md",
         "token = b64encode(raw)",
         "token: ${{ secrets.GITHUB_TOKEN }}",
         'api_key = "YOUR_API_KEY_123456"',
@@ -99,3 +105,44 @@ def test_two_rules_on_one_secret_leave_one_marker():
 def test_every_thread_sees_a_repeated_secret():
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(find_secret, [GITHUB] * 64)) == {"GitHub token"}
+
+
+ALPHANUMERIC = string.ascii_letters + string.digits
+TOKEN_KINDS = [
+    ("hf_", 34, string.ascii_letters),
+    ("hf_", 34, string.ascii_lowercase),
+    ("ghp_", 36, ALPHANUMERIC),
+    ("sk_live_", 24, ALPHANUMERIC),
+    ("glpat-", 20, BASE64),
+    ("AIza", 35, BASE64),
+    ("SG.", 22, BASE64),
+    ("12345678:AA", 33, BASE64),
+    ("", 40, ALPHANUMERIC + "+/"),
+    ("", 32, HEX),
+    ("", 20, string.ascii_uppercase),
+    ("", 16, string.ascii_lowercase),
+    ("", 16, string.digits),
+]
+
+
+@pytest.mark.parametrize(("prefix", "length", "alphabet"), TOKEN_KINDS)
+def test_without_the_scanner_no_new_token_is_shown(prefix, length, alphabet):
+    chance = random.Random(0)
+    for template in ('connect("{}")', "key: {}", "# it's {}, isn't it", "x=https://a/{}", "鍵{}"):
+        for _ in range(100):
+            token = "".join(chance.choices(alphabet, k=length))
+            shown = redact(template.format(prefix + token), known=template.format("old"))
+            assert not any(token[at : at + 6] in shown for at in range(length - 5))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'export const API_VERSION = "v2.2.0";',
+        "TIMEOUT_MS = 30_000  # Größe, время",
+        'return Decimal(amount).quantize(self.maxRetries, "EUR") * 1.5',
+        "connect(max_content_length_in_bytes, 'kept as it was 4f9a8b7c')",
+    ],
+)
+def test_without_the_scanner_names_numbers_and_what_was_stored_are_shown(line):
+    assert redact(line, known="open('kept as it was 4f9a8b7c')") == line

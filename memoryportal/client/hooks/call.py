@@ -15,6 +15,7 @@ from memoryportal.client.hooks.events import Event
 from memoryportal.client.hooks.session_state import CheckoutState, SessionFile, SessionState
 
 if TYPE_CHECKING:
+    from facts.citations import WorkingTree
     from memoryportal.client.workspace import Workspace
 
 # Claude Code and Codex deliver 9,000 characters whole. Bytes are never fewer.
@@ -87,6 +88,8 @@ class SessionCheckout:
     def __init__(self, call: HookCall, root: Path | None) -> None:
         self._call, self.root = call, root
         self.state = call.state.checkouts.setdefault(str(root or ""), CheckoutState())
+        # Its files less the excluded ones. None until the portal has named those in this call.
+        self.tree: WorkingTree | None = None
 
     @cached_property
     def workspace(self) -> "Workspace":

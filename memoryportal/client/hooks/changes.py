@@ -1,18 +1,22 @@
 """What a session has changed in a checkout, as against what was there when it began."""
 
 import itertools
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from facts.citations import InvalidCitation, WorkingTree
 from facts.citations.git import MAX_FILE_BYTES
 from facts.delivery.checking import Checker
 from facts.delivery.packing import Candidate
-from facts.git import Git, GitError
+from facts.delivery.path_filter import is_cited
+from facts.git import Git
 from memoryportal.client.checkout import Checkout
+from memoryportal.client.files import replace_file, state_folder
 from memoryportal.client.hooks.call import SessionCheckout
+from memoryportal.client.hooks.session_state import digest
 
 MAX_SAVED_FILES = 200
 REFLOG_ENTRIES = 200
@@ -30,32 +34,46 @@ def status(checkout: Checkout) -> tuple[str, list[str]]:
 
 
 def record_start(place: SessionCheckout, edited: Collection[str] = ()) -> None:
-    """Note the commit, and save as loose git objects the uncommitted files that facts concern.
+    """Note the commit and the uncommitted files, in the user's own state folder.
 
-    `edited` are files that the session changed before this could run.
+    Only a file that a fact cites is copied, and only if it is known not to be excluded. `edited`
+    are files that the session changed before this could run.
     """
-    if place.state.start_commit or not (checkout := place.workspace.checkout):
+    state = place.state
+    if state.start_commit or not (checkout := place.workspace.checkout):
         return
     head, dirty = status(checkout)
     dirty = [one for one in dirty if one not in edited and place.may_have_facts(one)]
-    present = [one for one in dirty if _is_small_file(checkout.root / one)][:MAX_SAVED_FILES]
+    state.start_stamps = [_stamp(checkout, one) for one in dirty[:MAX_SAVED_FILES]]
+    if place.tree:
+        cited = [one for one in dirty if is_cited(state.path_filter, one)]
+        # A file without a copy is compared with the commit, once it has changed.
+        with suppress(OSError):
+            for path, data in place.tree.read_many(cited[:MAX_SAVED_FILES]):
+                name = sha256(data).hexdigest()
+                replace_file(_copy(name), data)
+                state.start_copies[path] = name
+    state.start_commit = head
+
+
+def _stamp(checkout: Checkout, path: str) -> str:
+    """Returns a digest that changes whenever the file is written. It does not read the file."""
     try:
-        ids = checkout.git("hash-object", "-w", "--no-filters", "--", *present) if present else ""
-    except GitError:
-        ids = ""  # in a read-only repository, these files are compared with the commit instead
-    deleted = {one: "" for one in dirty if not os.path.lexists(checkout.root / one)}
-    place.state.start_blobs = deleted | dict(zip(present, ids.split(), strict=False))
-    place.state.start_commit = head
+        found = (checkout.root / path).lstat()
+    except OSError:
+        return digest([path])
+    return digest([path, found.st_size, found.st_mtime_ns])
 
 
-def _is_small_file(file: Path) -> bool:
-    return file.is_file() and file.stat().st_size <= MAX_FILE_BYTES
+def _copy(name: str) -> Path:
+    return state_folder() / "copies" / name
 
 
 class SessionChanges:
     def __init__(self, place: SessionCheckout) -> None:
         self._checkout = place.workspace.require_checkout()
-        self._start, self._blobs = place.state.start_commit or "HEAD", place.state.start_blobs
+        self._start, self._copies = place.state.start_commit or "HEAD", place.state.start_copies
+        self._stamps = set(place.state.start_stamps)
 
     def paths(self) -> list[str]:
         """The files that may differ from the start, whichever tool changed or committed them."""
@@ -63,7 +81,11 @@ class SessionChanges:
         if head not in (NO_COMMIT, self._start) and self._base not in (head, "HEAD"):
             options = ("--name-only", "--no-renames", "-z", self._base, head, "--")
             dirty += self._checkout.git("diff", *options).split("\0")[:-1]
-        return list(dict.fromkeys([*dirty, *self._blobs]))
+        return list(filter(self._is_touched, dict.fromkeys([*dirty, *self._copies])))
+
+    def _is_touched(self, path: str) -> bool:
+        """False for an uncommitted file that is as the session found it."""
+        return _stamp(self._checkout, path) not in self._stamps
 
     def before_and_after(
         self, paths: Sequence[str], facts: Sequence[Candidate], checker: Checker
@@ -78,11 +100,15 @@ class SessionChanges:
         sets = [one for fact in facts for one in fact.evidence_sets]
         cited = {item.path for one in sets for item in one.evidence}
         cited |= {at.path for one in sets for at in checker.cache.locations[one.id]}
+        paths = [path for path in paths if self._is_touched(path) and not tree.is_excluded(path)]
         unchanged = dict(tree.read_many(sorted(cited.difference(paths))))
-        paths = [path for path in paths if not tree.is_excluded(path)]
-        names = {path: self._blobs.get(path, f"{self._base}:{path}") for path in paths}
-        blobs = Git(tree.root).read_blobs(filter(None, names.values()))
+        # A file that was deleted before the session began has the stamp of its path alone.
+        names = {one: f"{self._base}:{one}" for one in paths if digest([one]) not in self._stamps}
+        blobs = Git(tree.root).read_blobs(names.values())
         before = {path: blobs[name] for path, name in names.items() if name in blobs}
+        for path in self._copies.keys() & paths:
+            with suppress(OSError):
+                before[path] = _copy(self._copies[path]).read_bytes()
         # A link or a large file is given no text, but it can still break an absence.
         before |= {path: b"" for path, data in before.items() if len(data) > MAX_FILE_BYTES}
         after = {path: b"" for path in paths if path in tree.names() and tree.has(path)}

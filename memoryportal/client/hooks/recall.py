@@ -26,6 +26,7 @@ QUESTIONS_HEADING = (
     "yet. Upvote those that hold, in one vote_memory call with ids. Correct one that does not: "
     "store_memory with replaces: ID. Skip any that you cannot judge."
 )
+LEFT_OUT = "  New literals are left out here. Read the lines before you judge."
 CODE_GONE = (
     "  Its cited code is gone. If it holds, store it with same_as: {id} and today's citations. If "
     "not, downvote it."
@@ -48,7 +49,7 @@ class HookRecall:
         self.is_late = False
         self._used: list[int] = []
         self._shown: list[int] = []
-        reply = self.remote.reply
+        reply, place.tree = self.remote.reply, self.remote.tree
         place.state.path_filter = reply["overview"]["files"] or place.state.path_filter
         place.state.path_filter_at = time.time()
         call.state.retry_at = 0
@@ -129,11 +130,18 @@ class HookRecall:
 
     def _question(self, id: int) -> str:
         # Imported late: most hooks show no code.
-        from facts.secrets import redact
+        from facts.secrets import REDACTED, redact
 
-        quoting = Checker(self.remote.tree, self.remote.checker.cache, partial(redact, quick=True))
-        [(memory, state)] = check([self.candidates[id]], quoting)
+        fact = self.candidates[id]
+        items = (item for one in fact.evidence_sets for item in one.evidence)
+        stored = "\n".join(line for item in items for line in item.lines)
+        quoting = Checker(
+            self.remote.tree, self.remote.checker.cache, partial(redact, known=stored)
+        )
+        [(memory, state)] = check([fact], quoting)
         lines = text.recheck_lines(memory)
+        if any(REDACTED in line for line in lines):
+            lines.append(LEFT_OUT)
         if state == State.missing:
             lines.append(CODE_GONE.format(id=id))
         return "\n".join(lines)

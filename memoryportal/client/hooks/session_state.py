@@ -31,10 +31,11 @@ class CheckoutState:
         # The files whose facts were told for the current task: for all their lines, and for some.
         self.opened: list[str] = []
         self.opened_in_part: list[str] = []
-        # The commit that the session found, and the blob id of each file that differed from it.
-        # A deleted file has an empty id.
+        # The commit that the session found, and the files that differed from it: the name of a
+        # copy for each cited one, and for the others a digest of their path, size and time.
         self.start_commit = ""
-        self.start_blobs: dict[str, str] = {}
+        self.start_copies: dict[str, str] = {}
+        self.start_stamps: list[str] = []
 
 
 class SessionState:
@@ -136,7 +137,8 @@ class SessionFile:
 def delete_old_state_files() -> None:
     """Delete the state files that have not been written for KEPT_SECONDS."""
     with suppress(OSError):
-        for file in (*state_folder().glob("sessions/*"), *state_folder().glob("checks/*")):
+        folders = (state_folder() / name for name in ("sessions", "checks", "copies"))
+        for file in (file for folder in folders for file in folder.glob("*")):
             if file.stat().st_mtime < time.time() - KEPT_SECONDS:
                 file.unlink()
 

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facts.delivery.path_filter import may_concern, path_filter
-from facts.secrets import redact
 from memoryportal.client.hooks.events import Event
 from policies.globs import matcher
 
@@ -76,9 +75,3 @@ def test_the_path_filter_passes_every_file_that_a_fact_concerns(glob, path):
 
 def test_the_path_filter_stops_other_files():
     assert not may_concern(path_filter(["src/a.py"], ["tests/**", "*.sql"]), "src/b.py")
-
-
-def test_a_hook_redacts_a_key_without_the_scanner():
-    key = "ghp_" + "a1B2c3D4e5" * 4
-    line = f'client = connect("{key}", max_content_length_in_bytes)'
-    assert redact(line, quick=True) == line.replace(key, "[redacted]")
