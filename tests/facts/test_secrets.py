@@ -135,6 +135,11 @@ def test_without_the_scanner_no_new_token_is_shown(prefix, length, alphabet):
             assert not any(token[at : at + 6] in shown for at in range(length - 5))
 
 
+def test_without_the_scanner_no_password_after_a_user_name_is_shown():
+    line = f"curl -u admin:{noise(10, string.ascii_lowercase)} host"
+    assert redact(line, known="") == f"curl -u {REDACTED} host"
+
+
 @pytest.mark.parametrize(
     "line",
     [

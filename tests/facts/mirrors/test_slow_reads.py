@@ -13,7 +13,10 @@ from policies.actions import members
 from policies.actors import SYSTEM, Actor
 from policies.errors import Forbidden
 from policies.models import Repository, Token, User
-from tests.cast import agent, set_policy
+from tests.cast import agent, api, set_policy
+from tests.memoryportal.code_search import indexing
+from tests.memoryportal.history.conftest import History
+from tests.memoryportal.spaces import helpers as spaces
 from tests.policies.views.clients import signed_in
 from tests.shop import FACTS, MONEY_FACT, succeeded
 
@@ -70,17 +73,13 @@ def meanwhile(shop, monkeypatch):
 
 
 @pytest.mark.parametrize("change", [None, opt_out_and_erase, lose_seat, revoke, exclude, delete])
-def test_what_was_forbidden_during_the_fetch_is_not_answered(shop, id, meanwhile, change, read):
+@pytest.mark.parametrize("way", READS)
+def test_what_was_forbidden_during_the_fetch_is_not_answered(shop, id, meanwhile, change, way):
     client = shop.client()
     waits = meanwhile(lambda: change and change(shop.cast, id))
-    response = read(client, id)
+    response = READS[way](client, id)
     assert (len(waits), response.status_code < 500) == (1, True)
     assert (MONEY_FACT["fact"] in response.text) == Exposure.objects.exists() == (not change)
-
-
-@pytest.fixture(params=READS)
-def read(request):
-    return READS[request.param]
 
 
 @pytest.mark.parametrize("change", [opt_out_and_erase, exclude, delete])
@@ -125,3 +124,29 @@ def test_a_fetch_that_failed_is_not_waited_for_twice_and_is_queued(shop, id, mea
     reply = succeeded(READS["recall"](shop.client(), id))
     assert "The host is down." in reply["notices"][0]["detail"]
     assert (len(failures), Mirror.objects.get().requested_at is not None) == (1, True)
+
+
+def search_code(shop):
+    indexing.build(shop)
+    return lambda: shop.client().get(f"{REPO}/search", {"q": "cents"})
+
+
+def ask_space(shop):
+    space = spaces.build(api(shop.cast.writer))
+    space.add(repo="acme/shop", path="billing/money.py")
+    return lambda: space.try_ask(shop.client(), query="cents")
+
+
+def resume(shop):
+    history = History(shop.client())
+    history.save(goals="Keep whole cents.", files=["billing/money.py"])
+    return history.try_resume
+
+
+@pytest.mark.parametrize("prepare", [search_code, ask_space, resume])
+def test_code_spaces_and_sessions_decide_again(shop, meanwhile, prepare):
+    read = prepare(shop)
+    assert "whole cents" in read().text
+    waits = meanwhile(lambda: opt_out_and_erase(shop.cast, None))
+    response = read()
+    assert (len(waits), response.status_code in (403, 404)) == (1, True)

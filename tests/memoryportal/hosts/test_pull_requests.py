@@ -11,6 +11,7 @@ from django.utils import timezone
 from audit.models import Event
 from facts.models import Memory, Use
 from memoryportal.hosts import comments, tasks
+from memoryportal.hosts.adapters import ADAPTERS
 from memoryportal.hosts.models import PullRequest
 from tests.cast import api, set_policy
 from tests.memoryportal.hosts.conftest import (
@@ -295,3 +296,15 @@ def test_a_broken_absence_fails_the_check_and_is_named(site):
     assert site.shop.statuses == [(pull.head, False)]
     assert "goes against the fact" in only_comment(pull)["body"]
     assert "billing/money.py:3" in only_comment(pull)["body"]
+
+
+def test_a_fact_that_is_deleted_while_the_host_is_asked_is_not_posted(site, bumped, monkeypatch):
+    def is_public(adapter, repo):
+        Memory.objects.all().delete()
+        return False
+
+    for adapter in ADAPTERS.values():
+        monkeypatch.setattr(adapter, "is_public", is_public)
+    site.deliver("pull", bumped)
+    assert not Memory.objects.exists()
+    assert not [one for one in bumped.comments if one["author"] == BOT]
