@@ -45,14 +45,16 @@ def replay(clone: Path) -> tuple[int, int, int, list[str]]:
         touched = {(old.path, old.shape) for old, _ in commit.swaps}
         if any(learner.track(old) in candidates for old, _ in commit.swaps):
             with GitTree(clone, parents[commit.id]) as base, GitTree(clone, commit.id) as head:
-                facts, cited = [], set()
+                facts, sentences, cited = [], [], set()
                 for proposal in lessons(learner, base).proposals[: limits.LEARNED_FACTS]:
                     lines = {_line(base, one.path, one.start or 0) for one in proposal.citations}
                     if lines & touched:
                         facts.append([capture(base, proposal.citations)])
+                        sentences.append(proposal.fact)
                         cited |= lines
                 known += bool(bump & cited)
-                found = [one for one in review_all(base, head, facts) if one and one.values]
+                reviews = review_all(base, head, facts, sentences)
+                found = [one for one in reviews if one and one.values]
                 for one in [one for one in found if one.type == "out_of_sync"][:1]:
                     changed, left = (
                         ", ".join(f"{at.path}:{at.start}" for at in side[:3])

@@ -9,7 +9,7 @@ from facts.citations.evidence import MAX_CHARACTERS, Evidence
 from facts.citations.locating import DELIVERED, Location, State, locate, overall, text_at
 from facts.citations.source import SourceFile
 from facts.citations.trees import Tree
-from facts.citations.values import replacements, uses_value
+from facts.citations.values import replacements, says_must_match, shares_value
 from facts.citations.whole_files import file_evidence
 
 EvidenceSets = Sequence[Sequence[Evidence]]
@@ -36,6 +36,8 @@ class _Change(NamedTuple):
     new: str
     # The text when it was cited.
     cited: str = ""
+    # Whether the fact says that its places must have the same value.
+    must_match: bool = False
 
     @property
     def is_edited(self) -> bool:
@@ -46,24 +48,40 @@ class _Change(NamedTuple):
             return set()
         return replacements(self.old, self.new, self.location.path)
 
+    def had(self, value: str, beside: str) -> bool:
+        return shares_value(self.old, self.location.path, value, beside, self.must_match)
+
+    def has(self, value: str, beside: str) -> bool:
+        return shares_value(self.new, self.location.path, value, beside, self.must_match)
+
 
 _Swaps = dict[_Change, set[tuple[str, str]]]
 
 
-def review(base: Tree, head: Tree, evidence_sets: EvidenceSets) -> Review | None:
-    """Review one fact. None when the change leaves its cited code alone."""
-    return review_all(base, head, [evidence_sets])[0]
+def review(
+    base: Tree, head: Tree, evidence_sets: EvidenceSets, sentence: str = ""
+) -> Review | None:
+    """Review one fact. None when the change leaves its cited code alone.
+
+    If its `sentence` says that the places must match, a plain number counts under any name.
+    """
+    return review_all(base, head, [evidence_sets], [sentence])[0]
 
 
-def review_all(base: Tree, head: Tree, facts: Sequence[EvidenceSets]) -> list[Review | None]:
-    """Review many facts in a fixed number of passes over the two trees."""
+def review_all(
+    base: Tree, head: Tree, facts: Sequence[EvidenceSets], sentences: Sequence[str] = ()
+) -> list[Review | None]:
+    """Review many facts in a fixed number of passes over the two trees.
+
+    `sentences`, if given, has one for each fact.
+    """
     at_base = _located(base, (item for sets in facts for items in sets for item in items))
     chosen = [_best_set(sets, at_base) for sets in facts]
     present = {item: at_base[item] for items in chosen for item in items if not item.assertion}
     changes = _changes(base, head, present)
     reviews = [
-        _judge(list(dict.fromkeys(changes[item] for item in items if item in changes)))
-        for items in chosen
+        _judge([changes[item] for item in items if item in changes], sentence)
+        for items, sentence in zip(chosen, sentences or [""] * len(chosen), strict=True)
     ]
     # Do not report a fact that is verified only at the head: it was learned from this change.
     doubted = [
@@ -143,7 +161,9 @@ def _changes(base: Tree, head: Tree, at_base: dict[Evidence, Location]) -> dict[
     return changes
 
 
-def _judge(changes: list[_Change]) -> Review | None:
+def _judge(changes: list[_Change], sentence: str) -> Review | None:
+    must_match = says_must_match(sentence)
+    changes = [change._replace(must_match=must_match) for change in dict.fromkeys(changes)]
     swaps = {change: change.swaps() for change in changes if change.is_edited}
     if not swaps:
         return None
@@ -170,10 +190,7 @@ def _out_of_sync(changes: list[_Change], swaps: _Swaps, pair: tuple[str, str]) -
     stale = [
         change
         for change in changes
-        if change not in updated
-        and all(
-            uses_value(t, change.location.path, value, example) for t in (change.old, change.new)
-        )
+        if change not in updated and change.had(value, example) and change.has(value, example)
     ]
     return Review("out_of_sync", _places(updated), _places(stale), pair) if stale else None
 
@@ -187,14 +204,14 @@ def _diverged(changes: list[_Change], new_values: set[str]) -> Review | None:
                 change
                 for change, its in swaps.items()
                 if any(old.replace("_", "") == value.replace("_", "") for value, _ in its)
-                and uses_value(change.old, change.location.path, old, first.old)
+                and change.had(old, first.old)
             ]
             differing = [
                 change
                 for change in sharing
                 if change != first
                 and (old, new) not in swaps[change]
-                and not uses_value(change.new, change.location.path, new, first.new)
+                and not change.has(new, first.new)
             ]
             if differing:
                 edited = _places(change for change in sharing if change.is_edited)
@@ -206,9 +223,7 @@ def _diverged(changes: list[_Change], new_values: set[str]) -> Review | None:
 def _is_shared(changes: list[_Change], swaps: _Swaps, value: str) -> bool:
     """Whether several places have the new value, counting those that had it before the change."""
     example = next(iter(swaps)).new
-    return (
-        sum(uses_value(change.new, change.location.path, value, example) for change in changes) > 1
-    )
+    return sum(change.has(value, example) for change in changes) > 1
 
 
 def _places(changes: Iterable[_Change]) -> tuple[Location, ...]:

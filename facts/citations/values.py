@@ -24,6 +24,33 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _DECLARING = frozenset(
     "const let var val final static public private export int bool self this return".split()  # noqa: SIM905
 )
+# A whole or decimal number, perhaps with a unit. Unrelated settings often have the same one.
+_PLAIN_NUMBER = re.compile(r"-?\d[\d_]*(?:\.\d+)?[A-Za-z]{0,3}")
+# Parts of a name that say how a thing is measured, and not which thing it is.
+_MEASURES = re.compile(
+    r"max|min|maximum|minimum|default|limit|count|size|length|num|number|value|timedelta|duration"
+    r"|time|(?:milli|millisecond|sec|second|minute|hour|day|week|month|year|byte)s?"
+)
+_MUST_MATCH = re.compile(
+    r"\b(?:must|should|ha(?:s|ve) to|needs? to|always|keeps?|kept|stays?)\b.{0,80}?"
+    r"\b(?:match(?:es)?|equals?|agrees?|mirrors?|identical|the same|aligned)\b"
+    r"|\bin (?:sync|step|lockstep)\b|\b(?:same|identical) (?:value|number)\b"
+    r"|\b(?:chang|updat|bump)\w+\b.{0,80}?\btogether\b|\b(?:change|update|bump) (?:both|all)\b",
+    re.IGNORECASE,
+)
+# "They need not match" and "Names must match this pattern" say nothing of the kind.
+_NOT_ABOUT_VALUES = re.compile(
+    r"(?:\bnot|n't|\bnever|\bno need)(?: \w+){0,3} (?:match|equal|agree|same|in|together)\b"
+    r"|\b(?:style|pattern|convention|naming|format|\w+[_ ]case|prefix|suffix)\b",
+    re.IGNORECASE,
+)
+
+
+def says_must_match(fact: str) -> bool:
+    """Whether a fact says, in English, that its places must have the same value."""
+    # File names and quoted code are not the fact's own words.
+    clauses = re.split(r"[.;] ", re.sub(r"`[^`]*`|\S*\w[./]\w+", "", fact))
+    return any(_MUST_MATCH.search(one) and not _NOT_ABOUT_VALUES.search(one) for one in clauses)
 
 
 def replacements(old: str, new: str, path: str) -> set[tuple[str, str]]:
@@ -50,6 +77,20 @@ def uses_value(text: str, path: str, value: str, beside: str) -> bool:
     return bool(_uses(value, text))
 
 
+def shares_value(text: str, path: str, value: str, beside: str, must_match: bool) -> bool:
+    """Whether `text` has `value` for the same reason as `beside`, and not by chance.
+
+    A plain number or a boolean needs a similar name in both, unless the places `must_match`.
+    """
+    if not (_PLAIN_NUMBER.fullmatch(value) or _BOOLEAN.fullmatch(value)):
+        return uses_value(text, path, value, beside)
+    ours, theirs = _uses(value, text), _uses(value, beside)
+    is_version = any(use.string.endswith("v", 0, use.start()) for use in (*ours, *theirs))
+    if must_match or (is_version and "." in value):
+        return bool(ours)
+    return bool(_subjects(ours) & _names(theirs) or _subjects(theirs) & _names(ours))
+
+
 def _values(text: str, path: str) -> Iterator[list[str]]:
     """One list for each kind of value, in the order of the text."""
     strings = [match[2] for match in _STRING.finditer(text)]
@@ -72,11 +113,28 @@ def _uses(value: str, text: str) -> list[re.Match[str]]:
 
 def _names(uses: list[re.Match[str]]) -> set[str]:
     """The words next to each use on its line."""
-    names: set[str] = set()
-    for use in uses:
-        before = use.string[max(0, use.start() - 80) : use.start()].rpartition("\n")[2]
-        after = re.match(r" \w+", use.string[use.end() : use.end() + 80])
-        if not before.endswith("["):
-            words = _NAME_PART.findall(before)[-3:] + _NAME_PART.findall(after[0] if after else "")
-            names.update(word.lower() for word in words)
-    return names - _DECLARING
+    return {word for use in uses for side in _words_around(use) for word in side}
+
+
+def _subjects(uses: list[re.Match[str]]) -> set[str]:
+    """The words that say what each use sets: `retries` in `MAX_RETRIES = 3` and in `3 retries`."""
+    found = set()
+    for before, after in map(_words_around, uses):
+        telling = [
+            [word for word in side if not _MEASURES.fullmatch(word)] for side in (before, after)
+        ]
+        found.update([side[-1] for side in telling if side] or (before + after)[-1:])
+    return found
+
+
+def _words_around(use: re.Match[str]) -> tuple[list[str], list[str]]:
+    """Returns the last words before a use and the one after it, or none for an index."""
+    before = use.string[max(0, use.start() - 80) : use.start()].rpartition("\n")[2]
+    after = re.match(r" \w+", use.string[use.end() : use.end() + 80])
+    if before.endswith("["):
+        return [], []
+    return _words(before)[-4:], _words(after[0] if after else "")
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in map(str.lower, _NAME_PART.findall(text)) if word not in _DECLARING]

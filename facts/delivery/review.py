@@ -36,7 +36,8 @@ def review_candidates(base: Tree, head: Tree, candidates: Sequence[Candidate]) -
         for candidate in candidates
     ]
     reviewed = Reviewed([], [])
-    for candidate, found in zip(candidates, review_all(base, head, evidence), strict=True):
+    reviews = review_all(base, head, evidence, [one.memory["fact"] for one in candidates])
+    for candidate, found in zip(candidates, reviews, strict=True):
         if found:
             reviewed.findings.append(_finding(candidate, found))
             if found.type != "evidence_edited":

@@ -15,11 +15,11 @@ def versions(sdk="2.1.4", server="2.1.4", docs="2.1.4"):
     }
 
 
-def reviewed(repo, change, *evidence_sets):
+def reviewed(repo, change, *evidence_sets, sentence=""):
     """Review `change`, left uncommitted, against the last commit."""
     repo.write(change)
     with GitTree(repo.path, repo.head) as base:
-        found = review(base, WorkingTree(repo.path), evidence_sets)
+        found = review(base, WorkingTree(repo.path), evidence_sets, sentence)
     if found:
         paths = ([at.path for at in places] for places in (found.changed, found.untouched))
         return (found.type, *paths)
@@ -84,6 +84,8 @@ def test_finishing_a_half_done_bump_with_another_value_is_out_of_sync(repo, evid
         (("MAX = 10000", "max: 10000"), ("MAX = 20_000", "max: 20000"), "evidence_edited"),
         (("RETRIES = 3", "retries: 3"), ("RETRIES = 4", "retries: 5"), "out_of_sync"),
         (("RETRIES = 3", "workers: 3"), ("RETRIES = 4", "workers: 5"), "evidence_edited"),
+        (("WAIT = 30", "days: 30"), ("WAIT = 45", "days: 90"), "evidence_edited"),
+        (("WAIT = 30", "days: 30"), ("WAIT = 60", "days: 60"), "evidence_edited"),
         (("PORT = 80", "size: 64"), ("PORT = 81", "size: 65"), "evidence_edited"),
     ],
 )
@@ -116,14 +118,21 @@ def test_a_fact_learned_from_the_change_is_not_doubted(repo):
 @pytest.mark.parametrize(
     ("old", "new", "other", "expected"),
     [
-        ("PORT = 8080", "PORT = 9090", "url: http://localhost:8080/", "out_of_sync"),
-        ("MAX = 10_000", "MAX = 20_000", "limit: 10000", "out_of_sync"),
+        ("PORT = 8080", "PORT = 9090", "serverPort: 8080", "out_of_sync"),
+        ("MAX = 10_000", "MAX = 20_000", "max: 10000", "out_of_sync"),
         ("R = 'eu-west-1'", "R = 'us-east-2'", "region: eu-west-1", "out_of_sync"),
         ("Q = 'orders'", "Q = 'sales'", "queue: orders", "out_of_sync"),
         ("I = 'python:3.11-slim'", "I = 'python:3.12-slim'", "run: python3.11", "out_of_sync"),
         ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "maxRetries: 3", "out_of_sync"),
         ("STRICT = True", "STRICT = False", "strict: true", "out_of_sync"),
         ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "workers: 3", "evidence_edited"),
+        ("REQUEST_TIMEOUT = 30", "REQUEST_TIMEOUT = 60", "KEEP_DAYS = 30", "evidence_edited"),
+        ("MAX_RETRIES = 10", "MAX_RETRIES = 20", "MAX_WORKERS = 10", "evidence_edited"),
+        ("TTL_SECONDS = 30", "TTL_SECONDS = 60", "POLL_SECONDS = 30", "evidence_edited"),
+        ("APP_RATIO = 0.5", "APP_RATIO = 0.7", "APP_DELAY = 0.5", "evidence_edited"),
+        ("WAIT = '30s'", "WAIT = '60s'", "interval: 30s", "evidence_edited"),
+        ("TIMEOUT_SECONDS = 30", "TIMEOUT_SECONDS = 60", "timeout: 30", "out_of_sync"),
+        ("MAX_RETRIES = 10", "MAX_RETRIES = 20", "# Makes 10 retries.", "out_of_sync"),
         ("PORT = 80", "PORT = 81", "port: 8080", "evidence_edited"),
         ("V = '2.1'", "V = '2.2'", "v: 2.1.4", "evidence_edited"),
         ("a = rows[0]", "a = rows[1]", "b = rows[0]", "evidence_edited"),
@@ -143,6 +152,23 @@ def test_values_are_told_from_examples_of_a_convention(repo, old, new, other, ex
     repo.commit({"a.py": f"top\n{old}\nend\n", path: f"{other}\n"})
     evidence = cite(repo, f"a.py:2, {path}:1")
     assert reviewed(repo, {"a.py": f"top\n{new}\nend\n"}, evidence) == (expected, ["a.py"], [path])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("The value of PORT must match in a.py and style/b.yml.", "out_of_sync"),
+        ("Keep the port and the proxy's URL in sync.", "out_of_sync"),
+        ("The proxy has to use the same port, or it does not start.", "out_of_sync"),
+        ("Settings are named after what they set.", "evidence_edited"),
+        ("Settings must match the naming style of these.", "evidence_edited"),
+        ("The two ports don't have to match.", "evidence_edited"),
+    ],
+)
+def test_a_plain_number_counts_under_any_name_if_the_fact_says_so(repo, sentence, expected):
+    repo.commit({"a.py": "top\nPORT = 8080\nend\n", "b.yml": "url: http://localhost:8080/\n"})
+    change, evidence = {"a.py": "top\nPORT = 9090\nend\n"}, cite(repo, "a.py:2, b.yml:1")
+    assert reviewed(repo, change, evidence, sentence=sentence)[0] == expected
 
 
 def test_equal_lines_in_several_files(repo):
