@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 from facts.citations import GitTree
+from facts.decoding import file_text
 from facts.git import Git
-from facts.instructions.files import as_text, find_instructions
+from facts.instructions.files import find_instructions
+from facts.instructions.links import real_path
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
 
@@ -20,7 +22,8 @@ def main() -> None:
             found = find_stale(tree, Removals(clone, None, head))
             print(f"{clone} at {head[:8]}: {len(found)} in {len(find_instructions(tree))} files")
             for one in found:
-                line = as_text(tree.read(one.path) or b"").split("\n")[one.line - 1]
+                text = file_text(tree.read(real_path(tree, one.path)) or b"") or ""
+                line = text.split("\n")[one.line - 1]
                 print(f"  {one.path}:{one.line}: {one.detail}\n      {line.strip()[:200]}")
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from facts.citations.parsing import Assertion, InvalidCitation, LargeFile
 from facts.citations.trees import Tree, files_where
+from facts.decoding import as_utf8
 from policies.globs import matcher
 
 # A search for a text reads no more than this.
@@ -68,8 +69,8 @@ def _find_texts(tree: Tree, paths: list[str], wanted: set[Assertion]) -> dict[As
     for path, data in tree.read_many(paths):
         unread.discard(path)
         for one in list(wanted):
-            if (at := data.find(one.text.encode())) >= 0:
-                results[one] = Search(Match(path, data.count(b"\n", 0, at) + 1))
+            if line := _line_with(one.text, data):
+                results[one] = Search(Match(path, line))
                 wanted.remove(one)
         if not wanted:
             return results
@@ -80,3 +81,14 @@ def _find_texts(tree: Tree, paths: list[str], wanted: set[Assertion]) -> dict[As
     large = (path for path in sorted(unread) if isinstance(tree.refusal(path), LargeFile))
     obstacle = obstacle or next((f"includes {path}, which is over 5 MB" for path in large), "")
     return results | dict.fromkeys(wanted, Search(obstacle=obstacle))
+
+
+def _line_with(text: str, data: bytes) -> int | None:
+    """Returns the number of the file's first line with the text, or None."""
+    # Without its NULs, ASCII reads the same in every encoding. That also finds it in a file that
+    # mixes them, as one does after PowerShell has appended to it.
+    content = data.replace(b"\0", b"")
+    if not text.isascii() and text.encode() in (converted := as_utf8(data)):
+        content = converted
+    at = content.find(text.encode())
+    return content.count(b"\n", 0, at) + 1 if at >= 0 else None

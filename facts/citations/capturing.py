@@ -16,7 +16,7 @@ from facts.citations.git import LFS_POINTER
 from facts.citations.matching import MAX_PLACES
 from facts.citations.parsing import Citation, InvalidCitation, check_lines, tree_path
 from facts.citations.scanning import scan
-from facts.citations.source import Sketch, SourceFile, is_binary, short_hash
+from facts.citations.source import Sketch, SourceFile, short_hash
 from facts.citations.trees import Tree
 
 
@@ -75,19 +75,15 @@ def _read(tree: Tree, citation: Citation) -> Evidence:
 def _fault(source: SourceFile, start: int, end: int) -> str | None:
     if source.data.startswith(LFS_POINTER):
         return "is kept in Git LFS, outside the repository. Cite the file without line numbers."
-    if is_binary(source.data):
-        return "is in a binary or UTF-16 file. Cite the whole file, without line numbers."
+    if not source.data:
+        return "is in a binary or empty file. Cite the whole file, without line numbers."
     if end > len(source.lines):
         count = len(source.lines)
         return f"is past the end of the file, which has {count} lines. Check the numbers."
     span = source.span(start, end)
     if span.first == span.stop:
         return "is blank. Cite the lines that show the fact."
-    try:
-        text = b"".join(source.lines[start - 1 : end]).decode()
-    except UnicodeDecodeError:
-        return "is not UTF-8 text. Cite other lines, or the whole file without line numbers."
-    if len(text) > MAX_CHARACTERS:
+    if len(b"".join(source.lines[start - 1 : end]).decode()) > MAX_CHARACTERS:
         return f"is longer than {MAX_CHARACTERS:,} characters. Cite less, or the whole file."
     return None
 

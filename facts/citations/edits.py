@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from facts.citations.evidence import Evidence
+from facts.citations.languages import holds_settings
 from facts.citations.parsing import MAX_LINES
 from facts.citations.source import (
     Context,
@@ -137,6 +138,10 @@ class _EditFinder:
             return False
         text = self.text_likeness(span)
         if self.source.path != self.evidence.path:
+            if holds_settings(self.evidence.path) and not self.evidence.context.has_same_frame(
+                found
+            ):
+                return False
             return text >= SIMILAR and context >= (SIMILAR if self.evidence.twins else 0.25)
         # The less is left of the text, the more must be left of its surroundings.
         is_replacement = span in self.gaps() and context >= 0.5

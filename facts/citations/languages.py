@@ -23,3 +23,9 @@ BARE_STRINGS = _suffixes("ya?ml|env|ini|cfg|properties|csv")
 JAVASCRIPT = _suffixes("[cm]?[jt]sx?")
 PYTHON = _suffixes("pyi?")
 RUST = _suffixes("rs")
+_DATA = _suffixes("jsonc?|toml")
+
+
+def holds_settings(path: str) -> bool:
+    """Whether the file is neither code nor prose. Unrelated ones, such as workflows, look alike."""
+    return bool(_DATA.search(path)) or not (CODE.search(path) or PROSE.search(path))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from facts.citations import assertions, whole_files
 from facts.citations.edits import SIMILAR, Edit, find_edit, may_be_edited
 from facts.citations.evidence import Evidence
+from facts.citations.languages import holds_settings
 from facts.citations.matching import MAX_PLACES, Place, find_places, unmoved_place
 from facts.citations.pairing import best_match
 from facts.citations.parsing import Assertion, Citation
@@ -147,15 +148,16 @@ class _Search:
         self.places: list[Place] = []
         self.match: Place | None = None
         self.edit: Edit | None = None
-        self.is_final = False
+        self.is_final = self.has_cited_file = False
 
     def search_cited_file(self, source: SourceFile) -> None:
+        self.has_cited_file = True
         if place := unmoved_place(source, self.evidence):
             self.match, self.is_final = place, True
             return
         for rewrapped in (False, True):
             self.places = find_places(source, self.evidence, rewrapped)
-            self.match = best_match(self.evidence, self.places)
+            self.match = self._best_match()
             likeness = self._likeness(self.match)
             if likeness >= _ENOUGH_CONTEXT or (likeness > 0 and not self.evidence.twins):
                 self.is_final = True
@@ -176,7 +178,7 @@ class _Search:
 
     def candidates(self, by_hash: dict[int, list[str]]) -> list[str]:
         """The other files with the most `nearby_hashes`. Empty if a good match is already known."""
-        self.match = best_match(self.evidence, self.places)
+        self.match = self._best_match()
         if self._likeness(self.match) >= _ENOUGH_CONTEXT:
             return []
         votes = Counter(
@@ -188,7 +190,7 @@ class _Search:
     def search_candidate(self, source: SourceFile) -> None:
         others = [place for place in self.places if place.path != source.path]
         self.places = others + find_places(source, self.evidence, rewrapped=True)
-        self.match = best_match(self.evidence, self.places)
+        self.match = self._best_match()
         edit = find_edit(source, self.evidence)
         if edit and (not self.edit or edit.score > self.edit.score):
             self.edit = edit
@@ -202,6 +204,20 @@ class _Search:
             start, end = edit.under_same_name or (edit.start, edit.end)
             return Location(State.changed, edit.path, start, end)
         return Location(State.missing, stored.path, stored.start, stored.end)
+
+    def _best_match(self) -> Place | None:
+        place = best_match(self.evidence, self.places)
+        return place if place and (place.path == self.evidence.path or self._moved(place)) else None
+
+    def _moved(self, place: Place) -> bool:
+        """Whether text in another file came from the cited one, and was not just written again."""
+        cited = self.evidence.context
+        if holds_settings(self.evidence.path):
+            return cited.has_same_frame(place.context) and self._likeness(place) >= _ENOUGH_CONTEXT
+        if place.in_like_file or cited.shares_a_line(place.context):
+            return True
+        # A line may be moved alone, as a constant is. A deleted file's lines rarely are.
+        return not place.under_other_name and (self.has_cited_file or bool(cited.scopes))
 
     def _likeness(self, place: Place | None) -> float:
         return self.evidence.context.likeness(place.context) if place else 0

@@ -19,6 +19,8 @@ class Place(NamedTuple):
     context: Context
     intact: bool
     in_like_file: bool  # the file has most of what the cited file had
+    under_other_name: bool = False  # the enclosing function or class is not the cited one
+    beside_cited_block: bool = False  # and the cited one is still in this file
 
 
 def unmoved_place(source: SourceFile, evidence: Evidence) -> Place | None:
@@ -40,9 +42,7 @@ def find_places(source: SourceFile, evidence: Evidence, rewrapped: bool = False)
     if rewrapped and not evidence.strings:
         spans = dict(islice(_rewrapped(source, evidence), MAX_PLACES)) | spans
     found = []
-    is_alike = (
-        bool(spans and evidence.twins) and evidence.sketch.overlap(set(source.hashes)) >= RENAMED
-    )
+    is_alike = bool(spans) and evidence.sketch.overlap(set(source.hashes)) >= RENAMED
     for span, whole_lines in sorted(spans.items()):
         start, end = source.line_range(span)
         keys = source.keys[span.first : span.stop]
@@ -55,8 +55,22 @@ def find_places(source: SourceFile, evidence: Evidence, rewrapped: bool = False)
             intact = not evidence.twins  # inside a longer line, common text may match by chance
         if intact or not whole_lines or keys == evidence.keys:
             start, end = _with_margins(source, start, end, evidence)
-            found.append(Place(source.path, start, end, source.context(span), intact, is_alike))
+            place = Place(source.path, start, end, source.context(span), intact, is_alike)
+            found.append(_with_names(place, source, span, evidence))
     return found
+
+
+def _with_names(place: Place, source: SourceFile, span: Span, evidence: Evidence) -> Place:
+    """Returns the place, marked if it is under another name than the citation was."""
+    cited = evidence.context.scopes
+    if place.context.scopes == cited:
+        return place
+    names = source.enclosing_names(span.first)
+    # The nearest name decides, so a block may gain or lose an `if`, or move to another class.
+    if set(names[:1]) & set(cited) or set(cited[:1]) & set(names):
+        return place
+    is_beside = any(name in source.block_names and name not in names for name in cited[:2])
+    return place._replace(under_other_name=True, beside_cited_block=is_beside)
 
 
 def _without_commas(keys: list[bytes]) -> list[bytes]:

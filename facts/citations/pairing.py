@@ -63,15 +63,58 @@ class _Pairing:
             is_free = old not in partners and new not in partners.values()
             if is_free and (old != self.own or self._is_convincing(new)):
                 partners[old] = new
-        if self.own not in partners:
-            return self._left_over(partners)
-        new = partners[self.own]
-        margin = _MARGIN * (1 - self.evidence.context.likeness(self.news[new].context))
-        lost = (old for old in range(self.own) if old not in partners)
-        is_contested = any(scores[old, new] > scores[self.own, new] - margin for old in lost)
-        return None if is_contested else self.found[new]
+        new = partners[self.own] if self.own in partners else self._left_over(partners)
+        if new is None:
+            return None
+        lost = [old for old in range(self.own) if old not in partners]
+        is_contested = any(self._may_be_twin(old, new) for old in lost)
+        if is_contested or self._is_other_block(new) or self._is_merged(new):
+            return None
+        return self.found[new]
 
-    def _left_over(self, partners: dict[int, int]) -> Place | None:
+    def _may_be_twin(self, old_index: int, new_index: int) -> bool:
+        """Whether the match may be what became of a twin that was found nowhere else."""
+        twin, new, cited = self.olds[old_index], self.news[new_index], self.evidence.context
+        margin = _MARGIN * (1 - cited.likeness(new.context))
+        if self._score(old_index, new_index) > self._score(self.own, new_index) - margin:
+            return True
+        is_under_cited_names = new.context.scopes == cited.scopes
+        is_under_its_names = new.context.scopes == twin.context.scopes
+        if is_under_its_names and twin.context.scopes and not is_under_cited_names:
+            return True
+        if not self._is_cited_file(new.path):
+            return twin.context.likeness(new.context) >= _ENOUGH
+        if twin.path != self.cited_path or (is_under_cited_names and not is_under_its_names):
+            return False
+        # When code is deleted, the next copy moves up into its surroundings on one side.
+        sides = zip(cited.sides(), twin.context.sides(), strict=True)
+        fits = any(its.likeness(new.context) > own.likeness(new.context) for own, its in sides)
+        return fits or self.found[new_index].under_other_name
+
+    def _is_other_block(self, index: int) -> bool:
+        """Whether text with twins is in another function or class, and not just a renamed one."""
+        place, cited = self.found[index], self.evidence.context
+        if not self.evidence.twins or not place.under_other_name:
+            return False
+        # A renamed block keeps its lines, and leaves no block of the old name behind.
+        found = place.context
+        has_neighbour = cited.before[:1] == found.before[:1] or cited.after[:1] == found.after[:1]
+        has_lines = has_neighbour and cited._replace(scopes=()).likeness(found) >= _ENOUGH
+        return place.beside_cited_block or not has_lines
+
+    def _is_merged(self, index: int) -> bool:
+        """Whether the text left its file and lost a copy, so that nothing shows whose this is."""
+        new = self.news[index]
+        if self._is_cited_file(new.path):
+            return False
+        # A copy in a file of another kind, such as an example in the docs, was never a rival.
+        before, now = (sum(one.kind == new.kind for one in side) for side in (self.olds, self.news))
+        return now < before
+
+    def _is_cited_file(self, path: int) -> bool:
+        return path == self.cited_path or path in self.renamed
+
+    def _left_over(self, partners: dict[int, int]) -> int | None:
         """The one place that remains when every twin of a rare text is still in its file."""
         free = set(range(len(self.news))) - set(partners.values())
         stayed = sum(self.olds[old].path == self.news[new].path for old, new in partners.items())
@@ -80,7 +123,7 @@ class _Pairing:
         index = free.pop()
         new, own = self.news[index], self.olds[self.own]
         is_like = new.kind == own.kind and own.context.likeness(new.context) >= _MINIMAL
-        return self.found[index] if is_like and new.path in self.fresh else None
+        return index if is_like and new.path in self.fresh else None
 
     def _score(self, old_index: int, new_index: int) -> float:
         old, new = self.olds[old_index], self.news[new_index]
@@ -98,7 +141,7 @@ class _Pairing:
         if not evidence.twins:
             return True
         likeness = evidence.context.likeness(new.context)
-        in_cited_file = new.path == self.cited_path or new.path in self.renamed
+        in_cited_file = self._is_cited_file(new.path)
         if self._may_be_unrecorded_twin(self.cited_path if in_cited_file else new.path, likeness):
             return False
         if in_cited_file:

@@ -153,7 +153,7 @@ def _changes(base: Tree, head: Tree, at_base: dict[Evidence, Location]) -> dict[
         elif place.start and place.end:
             fresh[item] = region_evidence(source, place.start, place.end)
         else:
-            fresh[item] = file_evidence(place.path, source.data)
+            fresh[item] = file_evidence(place.path, base.read(place.path) or b"")
     current = with_twins(base, list(fresh.values()))
     for item, evidence, place in zip(fresh, current, locate(head, current), strict=True):
         old, cited = "\n".join(evidence.lines), "\n".join(item.lines)

@@ -12,8 +12,9 @@ from zlib import crc32
 
 from facts.citations.evidence import Evidence
 from facts.citations.git import ENTRY_BYTES, BlobCache
-from facts.citations.source import SourceFile, is_binary, loose_lines, short_hashes
+from facts.citations.source import SourceFile, hashed_bytes, loose_lines, short_hashes
 from facts.citations.trees import GitTree, Tree, WorkingTree
+from facts.decoding import as_utf8
 
 # A line that occurs in more files than this is too common to identify one.
 _COMMON = 25
@@ -43,8 +44,10 @@ def scan(
     lines, rare = set(visitors), set(hashes)
     paths_by_hash: dict[int, list[str]] = defaultdict(list)
     paths = _candidates(tree, [item for item, _ in wanted], edited=bool(rare)) if wanted else ()
+    # ASCII is found without working out each file's encoding, which is slow.
+    searchable = hashed_bytes if all(map(bytes.isascii, lines)) else as_utf8
     for path, data in tree.read_many(paths):
-        keys = [] if is_binary(data) else loose_lines(data)
+        keys = loose_lines(searchable(data))
         for number in _among(rare, keys) if rare else ():
             paths_by_hash[number].append(path)
             if len(paths_by_hash[number]) > _COMMON:
@@ -79,6 +82,9 @@ def _candidates(tree: Tree, evidence: Sequence[Evidence], edited: bool) -> list[
     names = tree.names()
     if len(names) <= _SMALL_TREE or len(evidence) > _FEW_WORDS:
         return sorted(names)
+    # Git finds no words in UTF-16, and the copies of such a file are likely to be UTF-16 too.
+    if any(b"\0" in data for _, data in tree.read_many({item.path for item in evidence})):
+        return sorted(names)
     words = [_words(item, edited) for item in evidence]
     if not all(words) or sum(map(len, words)) > _FEW_WORDS:
         return sorted(names)
@@ -110,7 +116,7 @@ def _files_with_lines(tree: GitTree, lines: Collection[bytes]) -> list[str] | No
             if size > MAX_UNINDEXED_BYTES:
                 return None
     for path, data in tree.read_many(unknown):
-        known[path] = b"" if is_binary(data) else _packed(set(loose_lines(data)))
+        known[path] = _packed(set(loose_lines(as_utf8(data))))
         _line_index.keep(unknown[path], known[path])
     needles = [_packed([line]) for line in lines]
     return sorted({path for one in needles for path, hashes in known.items() if one in hashes})

@@ -5,12 +5,13 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, chain, compress, count, pairwise, repeat
 from operator import and_, sub
 from typing import NamedTuple
 from zlib import crc32
 
 from facts.citations.strings import state_at
+from facts.decoding import as_utf8
 
 NEAR_LINES = 8
 SCOPES = 3
@@ -24,6 +25,12 @@ _SPACE = b" \t\r\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _SCOPE_SEARCH = 400
 _SCOPE_NAME = re.compile(rb"[\w@$<\[\"'.-](?:unc\([^)]*\))?[^(]*(?:\([\"'`][^,]*)?")
+# A line that opens a block without naming it.
+_CONTROL = re.compile(
+    rb"\s*(?:if|elif|elsif|else|unless|for|foreach|while|until|loop|do|switch|match|case|when|select"
+    rb"|default|try|catch|except|finally|begin|rescue|ensure|(?:async )?(?:with|for)|return)"
+    rb"\b(?![.-])"
+)
 
 Hashes = tuple[int, ...]
 
@@ -36,8 +43,13 @@ def short_hashes(lines: Iterable[bytes]) -> Iterator[int]:
     return map(and_, map(crc32, lines), repeat(_MASK))
 
 
-def is_binary(data: bytes) -> bool:
-    return b"\0" in data
+def hashed_bytes(data: bytes) -> bytes:
+    """Returns what a file's line hashes are made from, which is nothing for a binary file.
+
+    That is the file as it is, so that no stored hash depends on a guessed encoding. Only UTF-16
+    and UTF-32 have to be converted before they split into lines.
+    """
+    return as_utf8(data) if b"\0" in data else data
 
 
 def squeeze(data: bytes) -> list[bytes]:
@@ -89,6 +101,17 @@ class Context(NamedTuple):
                     shared += weight if line == opposite else weight * 0.75
         return shared / total if total else 0.0
 
+    def sides(self) -> tuple["Context", "Context"]:
+        return Context(self.before, (), ()), Context((), self.after, ())
+
+    def shares_a_line(self, other: "Context") -> bool:
+        return bool({*self.before, *self.after} & {*other.before, *other.after} - {0})
+
+    def has_same_frame(self, other: "Context") -> bool:
+        """Whether both have the same enclosing blocks, and the same line above and below."""
+        mine, theirs = ((one.before[:1], one.after[:1], one.scopes) for one in (self, other))
+        return mine == theirs
+
 
 class Sketch(NamedTuple):
     """A sample of a file's line hashes, and their count, to recognize the file after a rename."""
@@ -114,14 +137,18 @@ class Span(NamedTuple):
 
 
 class SourceFile:
-    """One file's content. `keys` are its non-blank squeezed lines, `numbers` their line numbers."""
+    """One file's text. `keys` are its non-blank squeezed lines, `numbers` their line numbers."""
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
-        self.data = data.removeprefix(BOM_UTF8)
-        squeezed = [] if is_binary(data) else squeeze(self.data)
+        self.data = as_utf8(data)
+        squeezed = squeeze(self.data)
         self.keys = list(filter(None, squeezed))
         self.numbers = list(compress(count(1), squeezed))
+        self._hashed_keys = self.keys
+        if data != self.data:
+            own = squeeze(hashed_bytes(data))
+            self._hashed_keys = list(compress(own, squeezed))
         self._known_scopes: dict[int, Hashes] = {}
 
     @cached_property
@@ -131,10 +158,10 @@ class SourceFile:
 
     @cached_property
     def hashes(self) -> Hashes:
-        return line_hashes(self.keys)
+        return line_hashes(self._hashed_keys)
 
     def text(self, start: int, end: int) -> list[str]:
-        return [line.rstrip(b"\r").decode(errors="replace") for line in self.lines[start - 1 : end]]
+        return [line.rstrip(b"\r").decode() for line in self.lines[start - 1 : end]]
 
     def span(self, start: int, end: int) -> Span:
         return Span(bisect_left(self.numbers, start), bisect_right(self.numbers, end))
@@ -152,8 +179,9 @@ class SourceFile:
 
     def neighbours(self, span: Span) -> tuple[Hashes, Hashes]:
         """The `before` and `after` of `context`, computed without hashing the whole file."""
-        before = line_hashes(self.keys[max(0, span.first - NEAR_LINES) : span.first])[::-1]
-        after = line_hashes(self.keys[span.stop : span.stop + NEAR_LINES])
+        keys = self._hashed_keys
+        before = line_hashes(keys[max(0, span.first - NEAR_LINES) : span.first])[::-1]
+        after = line_hashes(keys[span.stop : span.stop + NEAR_LINES])
         return _with_end(before), _with_end(after)
 
     def context(self, span: Span) -> Context:
@@ -166,8 +194,7 @@ class SourceFile:
 
     def string_state(self, start: int, end: int) -> int:
         above, below = (
-            b"\n".join(part).decode(errors="replace")
-            for part in (self.lines[: start - 1], self.lines[end:])
+            b"\n".join(part).decode() for part in (self.lines[: start - 1], self.lines[end:])
         )
         return state_at(above, self.text(start, end), below, self.path)
 
@@ -197,19 +224,39 @@ class SourceFile:
             stop += 1
         return Span(row, stop)
 
+    def enclosing_names(self, row: int) -> Hashes:
+        """The names of all blocks around the row, nearest first. `if` and `try` are no names."""
+        return self._names(self._enclosing_rows(row))
+
+    @cached_property
+    def block_names(self) -> set[int]:
+        """The names of all blocks in the file."""
+        pairs = enumerate(pairwise(self._indents))
+        return set(self._names(row for row, (own, below) in pairs if own < below))
+
+    def _names(self, rows: Iterable[int]) -> Hashes:
+        named = (row for row in rows if not _CONTROL.match(self.lines[self.numbers[row] - 1]))
+        return tuple(map(self._name_hash, named))
+
     def _scopes(self, row: int) -> Hashes:
-        """The names of the less indented lines above: in most languages, function and class."""
+        # Keep the outermost blocks. An inner `if` or `try` is among the nearby lines anyway.
+        return tuple(map(self._name_hash, self._enclosing_rows(row)[-SCOPES:]))
+
+    def _name_hash(self, row: int) -> int:
+        return short_hash(scope_name(self._hashed_keys[row]))
+
+    def _enclosing_rows(self, row: int) -> list[int]:
+        """The less indented rows above: in most languages, those of the function and the class."""
         found: list[int] = []
         indents = self._indents
         indent = indents[row]
         for above in range(row - 1, max(-1, row - _SCOPE_SEARCH), -1):
             if not indent:
                 break
-            if indents[above] < indent and (name := scope_name(self.keys[above])):
+            if indents[above] < indent and scope_name(self.keys[above]):
                 indent = indents[above]
-                found.append(short_hash(name))
-        # Keep the outermost blocks. An inner `if` or `try` is among the nearby lines anyway.
-        return tuple(found[-SCOPES:])
+                found.append(above)
+        return found
 
 
 def _with_end(hashes: Hashes) -> Hashes:

@@ -58,7 +58,7 @@ def existing(tree: Tree) -> Collection[str]:
     return tree.names() if isinstance(tree, GitTree) else tree.paths()
 
 
-def files_where(tree: Tree, wanted: Callable[[str], bool]) -> list[str]:
+def files_where(tree: Tree, wanted: Callable[[str], object]) -> list[str]:
     """Those of the `existing` paths that are wanted and not excluded."""
     if not isinstance(tree, GitTree | WorkingTree):
         return list(filter(wanted, tree.paths()))
@@ -151,6 +151,13 @@ class GitTree:
             raise GitError("The repository lacks a file's content. Fetch it again.")
         return Blob(blob_id, int(size)) if int(size) <= MAX_FILE_BYTES else None
 
+    def link(self, path: str) -> str | None:
+        """What a symbolic link points to, as it is written. None for any other path."""
+        entry = self._entries.get(path, "")
+        if not entry.startswith("120") or self.is_excluded(path):
+            return None
+        return self._git.run("cat-file", "blob", entry.split()[2])
+
     def read(self, path: str) -> bytes | None:
         return dict(self.read_many([path])).get(path)
 
@@ -219,6 +226,13 @@ class WorkingTree:
         if sparse and not self._objects.promisor:
             unsearched -= sparse.difference(grep(self._git, words, "--cached"))
         return {*grep(self._git, words), *unsearched, *self._lfs_ids}
+
+    def link(self, path: str) -> str | None:
+        """Like `GitTree.link`. A full path into this checkout is made relative."""
+        file = self.root / path
+        if path not in self._listed or self.is_excluded(path) or not file.is_symlink():
+            return None
+        return Path(os.path.relpath(file.parent / file.readlink(), file.parent)).as_posix()
 
     def read(self, path: str) -> bytes | None:
         return dict(self.read_many([path])).get(path)

@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from facts.citations.evidence import MAX_TWINS, SKETCH_SIZE, Evidence
-from facts.citations.source import RENAMED, Sketch, is_binary, short_hash, short_hashes, squeeze
+from facts.citations.languages import holds_settings
+from facts.citations.source import RENAMED, Sketch, hashed_bytes, short_hash, short_hashes, squeeze
 from facts.citations.trees import Tree
 
 _KEPT = 0.5
+# Any two workflows share half of their lines, so a renamed file of settings must keep more.
+_RENAMED_SETTINGS = 0.8
 
 
 def _fingerprint(data: bytes) -> tuple[bytes, set[int]]:
-    """The content without white space, and the hashes of its lines."""
-    if is_binary(data):
-        return data, set()
-    keys = list(filter(None, squeeze(data)))
-    return b"\n".join(keys), set(short_hashes(keys))
+    """The content, without white space unless git takes it for binary, and its lines' hashes."""
+    keys = list(filter(None, squeeze(hashed_bytes(data))))
+    return data if b"\0" in data else b"\n".join(keys), set(short_hashes(keys))
 
 
 def _digest(content: bytes) -> str:
@@ -71,7 +72,8 @@ def _resembling(tree: Tree, files: Sequence[Evidence]) -> list[list[str]]:
         for number in {number for mark in shared for number in index[mark]}:
             file = files[number]
             score = 2.0 if digest == file.content else file.sketch.overlap(hashes)
-            if score >= RENAMED and path != file.path:
+            least = _RENAMED_SETTINGS if holds_settings(file.path) else RENAMED
+            if score >= least and path != file.path:
                 other_name = path.rpartition("/")[2] != file.path.rpartition("/")[2]
                 found[number].append((-score, other_name, path))
     return [[path for _, _, path in sorted(matches)] for matches in found]

@@ -8,7 +8,8 @@ from itertools import islice
 
 from facts.citations import Citation, Evidence, InvalidCitation, Tree, capture
 from facts.citations.capturing import with_twins
-from facts.citations.source import is_binary, short_hash, short_hashes, squeeze
+from facts.citations.source import short_hash, short_hashes, squeeze
+from facts.decoding import as_utf8
 
 # A line that occurs more often than this is too common to locate moved code by.
 MAX_LEADS = 50
@@ -105,7 +106,7 @@ def _moved(
 def _lines_with(tree: Tree, hashes: Collection[int]) -> dict[int, list[tuple[str, int]]]:
     lines: dict[int, list[tuple[str, int]]] = defaultdict(list)
     for path, data in tree.read_many(tree.paths() if hashes else ()):
-        for number, found in enumerate(short_hashes([] if is_binary(data) else squeeze(data)), 1):
+        for number, found in enumerate(short_hashes(squeeze(as_utf8(data))), 1):
             if found in hashes and len(lines[found]) <= MAX_LEADS:
                 lines[found].append((path, number))
     return lines

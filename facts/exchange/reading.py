@@ -2,7 +2,7 @@
 
 import json
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from facts import limits
 from facts.citations import Citation, InvalidCitation, Quote, parse_citations
+from facts.decoding import as_utf8
 from facts.exchange.digests import Claim
 from facts.exchange.results import Outcome, Result
 
@@ -80,8 +81,8 @@ def split(data: bytes) -> list[Line]:
     """The lines that are not blank, numbered as an editor numbers them."""
     if len(data) > limits.IMPORT_BYTES:
         raise UnreadableFile(TOO_LARGE)
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or data[:4] in (b'{\0"\0', b'\0{\0"'):
-        raise UnreadableFile("The file is UTF-16 or UTF-32. Save it as UTF-8, and import it again.")
+    # A stray NUL makes the file look binary, but must spoil only its own line.
+    data = as_utf8(data) or data
     lines = list(islice(_numbered(data.replace(b"\n" + BOM_UTF8, b"\n")), MAX_LINES + 1))
     if not lines:
         raise UnreadableFile("The file is empty. It takes one memory a line, as a JSON object.")

@@ -9,8 +9,10 @@ from functools import cached_property
 import yaml
 from wcmatch import glob
 
-from facts.citations.trees import GitTree, Tree, WorkingTree
+from facts.citations.trees import Tree, files_where
+from facts.decoding import file_text, is_utf8
 from facts.delivery.text import estimate_tokens
+from facts.instructions.links import behind_linked_folders, real_path
 from policies.globs import InvalidPattern, clean_patterns
 
 REPOSITORY_WIDE = ".github/copilot-instructions.md"
@@ -27,6 +29,9 @@ SURFACES = {
 }
 MAX_FRONT_MATTER = 8_000
 EVERYTHING = {"**", "**/*"}
+UNREADABLE = (
+    "It cannot be read. Make it a text file of up to 5 MB, or a link to one in this repository."
+)
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
@@ -55,10 +60,16 @@ class InstructionFile:
     problem: str = ""
     # The files that load this one through `@imports`. It applies wherever one of them does.
     importers: tuple["InstructionFile", ...] = ()
+    # If `path` is a symbolic link: the file that has the text.
+    target: str = ""
 
     @cached_property
     def tokens(self) -> int:
         return estimate_tokens(self.body)
+
+    @property
+    def source(self) -> str:
+        return self.target or self.path
 
     @property
     def folder(self) -> str:
@@ -91,29 +102,42 @@ def find_instructions(
     tree: Tree, ignored: Mapping[str, bytes] | None = None
 ) -> list[InstructionFile]:
     """The instruction files and what they import. `ignored` adds those that git ignores."""
-    names = tree.names() if isinstance(tree, GitTree | WorkingTree) else tree.paths()
-    paths = filter(_is_instruction, names)
-    contents = {**dict(tree.read_many(sorted(paths))), **(ignored or {})}
-    own = {path: read_instructions(path, data) for path, data in contents.items()}
+    own = {file.path: file for file in _own_files(tree)}
+    own |= {path: read_instructions(path, data) for path, data in (ignored or {}).items()}
     files = dict(own)
     for importer in own.values():
-        for path, data in _imported(tree, importer):
-            file = files.get(path) or InstructionFile(path, as_text(data), apply_to=())
+        for path, text in _imported(tree, importer):
+            file = files.get(path) or InstructionFile(path, text, apply_to=())
             files[path] = replace(file, importers=(*file.importers, importer))
     return [files[path] for path in sorted(files)]
 
 
-def _imported(tree: Tree, importer: InstructionFile) -> Iterator[tuple[str, bytes]]:
-    """Each file that `importer` brings in with `@path`, directly or not, once."""
+def _own_files(tree: Tree) -> Iterator[InstructionFile]:
+    """The files that agents load by name. Several names for one text and scope count once."""
+    paths = sorted(files_where(tree, _is_instruction))
+    paths += filter(_is_instruction, behind_linked_folders(tree))
+    targets = {path: real_path(tree, path) for path in paths}
+    contents, seen = dict(tree.read_many(dict.fromkeys(targets.values()))), set()
+    # The file itself comes before the links to it.
+    for path, target in sorted(targets.items(), key=lambda pair: pair[0] != pair[1]):
+        file = read_instructions(path, contents.get(target))
+        if (scope := (target, file.folder, file.apply_to)) not in seen:
+            seen.add(scope)
+            yield file if path == target else replace(file, target=target)
+
+
+def _imported(tree: Tree, importer: InstructionFile) -> Iterator[tuple[str, str]]:
+    """The path and text of each file that `importer` brings in with `@path`, directly or not."""
     if _is_scoped(importer.path) or importer.path.endswith((".mdc", ".cursorrules")):
         return
-    seen, texts = {importer.path}, {importer.path: importer.body}
+    seen, texts = {importer.source}, {importer.source: importer.body}
     for _ in range(IMPORT_DEPTH):
-        named = {path for one in texts.items() for path in _import_paths(*one)} - seen
+        written = {path for one in texts.items() for path in _import_paths(*one)}
+        named = {real_path(tree, path) for path in written} - seen
         seen |= named
-        found = [one for one in tree.read_many(sorted(named)) if b"\0" not in one[1]]
-        yield from found
-        texts = {path: as_text(data) for path, data in found}
+        found = ((path, file_text(data)) for path, data in tree.read_many(sorted(named)))
+        texts = {path: text for path, text in found if text is not None}
+        yield from texts.items()
 
 
 def _import_paths(path: str, text: str) -> Iterator[str]:
@@ -122,22 +146,20 @@ def _import_paths(path: str, text: str) -> Iterator[str]:
         yield posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 
-def as_text(data: bytes) -> str:
-    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
-
-
-def read_instructions(path: str, data: bytes) -> InstructionFile:
-    text = as_text(data)
+def read_instructions(path: str, data: bytes | None) -> InstructionFile:
+    if data is None or (text := file_text(data)) is None:
+        return InstructionFile(path, "", () if _is_scoped(path) else None, problem=UNREADABLE)
     found = InstructionFile(path, text, () if _is_scoped(path) else None)
     try:
-        if _is_scoped(path) and "\0" not in text:
+        # Agents read these files as UTF-8, and so find no front matter in UTF-16.
+        if _is_scoped(path) and b"\0" not in data:
             found = _scoped(path, text)
         elif _RULE.search(path):
             found = _rule(found)
     except (_Malformed, InvalidPattern) as error:
         return replace(found, problem=str(error))
-    if "\ufffd" in text or "\0" in text:
-        return replace(found, problem="It is not UTF-8 text. Save it as UTF-8.")
+    if not is_utf8(data):
+        return replace(found, problem="Agents may misread its encoding. Save it as UTF-8.")
     return found
 
 

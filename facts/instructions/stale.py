@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from facts.citations.trees import Tree, existing
-from facts.instructions.files import InstructionFile, as_text, find_instructions
+from facts.decoding import file_text
+from facts.instructions.files import InstructionFile, find_instructions
 from facts.instructions.mentions import Kind, Mention, mentions
 from facts.instructions.removals import UNCOMMITTED, Removals
 from policies.globs import InvalidPattern, Matcher, clean_patterns, matcher
@@ -56,13 +57,18 @@ def find_stale(
 ) -> list[StaleMention]:
     """With `base`, only what was still there in that tree, so that a change made it stale."""
     finder = _Finder(tree, history, excluded, base)
-    files = {file.path: file for file in find_instructions(tree)}
+    files = find_instructions(tree)
+    contents = dict(tree.read_many({file.source for file in files}))
     return [
         found
-        for path, data in tree.read_many(files)
-        for mention in mentions(as_text(data))
-        if (found := finder.check(files[path], mention))
+        for file in files
+        for mention in mentions(_text(contents.get(file.source, b"")))
+        if (found := finder.check(file, mention))
     ]
+
+
+def _text(data: bytes) -> str:
+    return file_text(data) or ""
 
 
 class _Paths:
@@ -110,7 +116,7 @@ class _Finder:
         self, file: InstructionFile, mention: Mention
     ) -> Iterator[tuple[str, str, str | None]]:
         name = posixpath.normpath(mention.name.strip("/"))
-        folders = (posixpath.dirname(file.path), file.folder, "")
+        folders = (posixpath.dirname(file.source), file.folder, "")
         exact = [posixpath.normpath(posixpath.join(folder, name)) for folder in folders]
         if any(path in self.present or self.excluded(path) for path in exact):
             return
@@ -191,8 +197,8 @@ class _Finder:
 
     def _said_before(self, commit: str, file: InstructionFile, mention: Mention) -> bool:
         # Many an AGENTS.md began as CLAUDE.md.
-        paths = dict.fromkeys([file.path, posixpath.join(file.folder, "CLAUDE.md")])
-        texts = (as_text(self.history.before(commit, path)) for path in paths)
+        paths = dict.fromkeys([file.source, file.path, posixpath.join(file.folder, "CLAUDE.md")])
+        texts = (_text(self.history.before(commit, path)) for path in paths)
         return any(one[1:3] == mention[1:3] for text in texts for one in mentions(text))
 
     def _is_ignored(self, path: str) -> bool:
@@ -207,7 +213,7 @@ class _Finder:
         rules = []
         for path, data in self.tree.read_many(self.present.ending_in(".gitignore")):
             patterns = []
-            for line in as_text(data).split("\n"):
+            for line in _text(data).split("\n"):
                 with suppress(InvalidPattern):
                     patterns += [] if line.startswith("#") else clean_patterns([line])
             rules.append((path.removesuffix(".gitignore"), matcher(patterns)))
@@ -241,7 +247,7 @@ def _defines_commands(kind: Kind, path: str) -> bool:
 
 def _commands(kind: Kind, data: bytes) -> dict[str, str]:
     """Each target of a Makefile, or script of a package.json or composer.json, with its body."""
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = _text(data)
     if kind == "make_target":
         rules = _MAKE_RULE.findall(text.replace("\\\n", " "))
         return {name: body.strip() for names, body in rules for name in names.split()}

@@ -60,6 +60,11 @@ class Commit:
     renames: dict[str, str] = field(default_factory=dict)
 
 
+def line_text(data: bytes) -> str:
+    """Text to compare lines by, and not to show. A patch has too little to tell an encoding."""
+    return data.decode(errors="replace")
+
+
 def split_line(line: str) -> tuple[tuple[str, ...], list[str]]:
     """A line's shape and its values. White space does not count."""
     parts = _VALUE.split(" ".join(line.removeprefix("\ufeff").split()))
@@ -163,6 +168,6 @@ def _compare(commit: Commit, path: str, removed: list[bytes], added: list[bytes]
 
 
 def _with_values(lines: list[bytes]) -> list[tuple[tuple[str, ...], list[str]]]:
-    texts = (one.decode(errors="replace") for one in lines if _DIGIT.search(one))
+    texts = (line_text(one) for one in lines if _DIGIT.search(one))
     kept = (text for text in texts if len(text) <= MAX_LINE and not _COPYRIGHT.search(text))
     return [one for one in map(split_line, kept) if one[1]]

@@ -11,10 +11,9 @@ from facts import limits
 from facts.citations import Citation, Evidence, Tree, capture
 from facts.citations.git import LFS_POINTER
 from facts.citations.parsing import MAX_CITATIONS
-from facts.citations.source import is_binary
 from facts.instructions.files import find_instructions
 from facts.learning.groups import Group, Learner, Track
-from facts.learning.history import MAX_LINE, History, split_line
+from facts.learning.history import MAX_LINE, History, line_text, split_line
 
 NAMED_FILES = 6
 NAMED_COMMITS = 5
@@ -132,13 +131,13 @@ def _find_lines(tree: Tree, tracks: Iterable[Track]) -> dict[Track, Line]:
         by_path[track.place.path].append(track)
     found = {}
     for path, data in tree.read_many(by_path):
-        if is_generated(data) or is_binary(data) or data.startswith(LFS_POINTER):
+        if is_generated(data) or b"\0" in data or data.startswith(LFS_POINTER):
             continue
-        lines = data.decode(errors="replace").split("\n")
+        lines = line_text(data).split("\n")
         for track in by_path[path]:
             _, shape, slot, value = track.place
             for number, line in enumerate(lines, 1):
-                if value in line and len(line) <= MAX_LINE and "\ufffd" not in line:
+                if value in line and len(line) <= MAX_LINE:
                     its_shape, values = split_line(line)
                     if its_shape == shape and values[slot] == value:
                         found[track] = Line(path, number, value[:SHOWN_VALUE])

@@ -12,7 +12,7 @@ from facts import access
 from facts.actions import curate, saving, store
 from facts.actions.confirming import EVIDENCE_WAITS, Taken
 from facts.citations import Citation, Location, State, parse_citations
-from facts.citations.source import SourceFile, is_binary
+from facts.citations.source import SourceFile
 from facts.drafts import Draft, refusing_bad_citations
 from facts.evidence import capture_evidence
 from facts.forms.adding import AssertionForm, WordingForm
@@ -173,7 +173,7 @@ def _file(reader: ExcerptReader, first: str, path: str) -> dict[str, Any] | None
     data = reader.tree.read(path) if reader.tree and path else None
     if data is None:
         return None
-    source, start = SourceFile(path, b"" if is_binary(data) else data), whole_number(first) or 1
+    source, start = SourceFile(path, data), whole_number(first) or 1
     end = min(start + SHOWN_LINES - 1, len(source.lines))
     return {
         "path": path,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.utils.html import strip_tags
 
 from facts.citations import Assertion, Citation, Evidence, Location, State, Tree
-from facts.citations.source import SourceFile, is_binary
+from facts.citations.source import SourceFile
 from facts.delivery.checking import StoredEvidence, current_sets
 from facts.evidence import CheckedFact
 from facts.mirrors.links import web_url
@@ -83,7 +83,7 @@ class ExcerptReader:
             return Excerpt(at.path, at.start, at.end, at.state)
         mirror, commit = self.code.mirror, self.code.commit or ""
         url = web_url(mirror.url, commit, at.path, at.start, at.end) if mirror else None
-        rows = _rows(SourceFile(at.path, data), at) if not is_binary(data) else []
+        rows = _rows(SourceFile(at.path, data), at)
         return Excerpt(at.path, at.start, at.end, at.state, rows, url=url)
 
     def _asserted(self, at: Location) -> Excerpt:

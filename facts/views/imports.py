@@ -24,7 +24,7 @@ TONES = {"created": "green", "reinforced": "green", "pending": "yellow", "failed
 
 class PreferencesImportForm(forms.Form):
     file = forms.FileField(
-        allow_empty_file=True, help_text="JSONL in UTF-8, one memory a line, up to 50 MB."
+        allow_empty_file=True, help_text="JSONL, one memory a line, up to 50 MB."
     )
     origin = forms.CharField(
         required=False,

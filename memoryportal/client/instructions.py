@@ -1,6 +1,7 @@
 """Checks a checkout's instruction files against its own history. It needs no portal."""
 
 from facts.citations import WorkingTree
+from facts.instructions.files import UNREADABLE, find_instructions
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
 from facts.types import Json
@@ -12,9 +13,12 @@ from policies.errors import Invalid
 def stale_instructions(checkout: Checkout) -> list[Json]:
     tree = WorkingTree(checkout.root)
     found = find_stale(tree, Removals(tree.root, None, tree.commit)) if tree.commit else []
-    # Without the history, finding nothing would read as a pass.
+    # Without the history, or with a file unread, finding nothing would read as a pass.
     if not found:
         require_history(checkout)
+        for file in find_instructions(tree):
+            if file.problem == UNREADABLE:
+                raise Invalid(f"{file.path}: {UNREADABLE}", code="unreadable_instructions")
     return [one.to_json() for one in found]
 
 

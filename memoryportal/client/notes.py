@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facts.citations.git import MAX_FILE_BYTES
+from facts.decoding import file_text
 from facts.delivery import text
-from facts.instructions.files import as_text
 from facts.secrets import redact
 from memoryportal.client.checkout import Checkout
 from memoryportal.client.files import replace_file, state_folder
@@ -126,7 +126,7 @@ def _usual_places(checkout: Checkout) -> Iterator[Path]:
         yield root / graph
     for config in (root / name for name in MCP_CONFIGS if (root / name).is_file()):
         for written in re.findall(
-            r'"MEMORY_FILE_PATH"\s*:\s*"([^"]+)"', as_text(config.read_bytes())
+            r'"MEMORY_FILE_PATH"\s*:\s*"([^"]+)"', file_text(config.read_bytes()) or ""
         ):
             path = Path(os.path.normpath(root / written.replace("${workspaceFolder}", ".")))
             # A repository's configuration does not choose what is read outside it.
@@ -137,9 +137,9 @@ def _usual_places(checkout: Checkout) -> Iterator[Path]:
 def _read(file: Path, source: str, is_named: bool) -> list[Note]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise Invalid(f"{file} is larger than 5 MB. Split it, and name the parts with --from.")
-    content = as_text(file.read_bytes())
-    if "\0" in content:
-        raise Invalid(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    content = file_text(file.read_bytes())
+    if content is None:
+        raise Invalid(f"{file} is a binary file. Save it as text.")
     if file.suffix.lower() not in (".json", ".jsonl"):
         parts = re.split(r"\n(?=#{1,3} )", content)
     elif not (parts := _graph(file, content)) and is_named and content.strip():

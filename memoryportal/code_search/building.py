@@ -10,6 +10,7 @@ from django.db.models import F
 
 from facts.citations import GitTree
 from facts.citations.git import Blob
+from facts.decoding import decode
 from facts.mirrors.reading import RepositoryCode
 from facts.search import semantics
 from memoryportal.code_search import cache
@@ -66,7 +67,7 @@ def _wanted(tree: GitTree) -> dict[str, Blob]:
 
 
 def _marked_as_generated(tree: GitTree) -> Matcher:
-    attributes = (tree.read(".gitattributes") or b"").decode("utf-8-sig", errors="replace")
+    attributes = decode(tree.read(".gitattributes") or b"") or ""
     # To git, a slash inside a pattern anchors it.
     patterns = [f"/{one}" if "/" in one[:-1] else one for one in _MARKED.findall(attributes)]
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from facts.citations.source import is_binary
+from facts.decoding import decode
 from facts.secrets import redact
 from policies.globs import matcher
 
@@ -49,9 +49,9 @@ def may_be_text(path: str, size: int) -> bool:
 
 def chunks(path: str, data: bytes) -> list[Chunk]:
     """Split a file. Binary and generated files give nothing, and lines with secrets are dropped."""
-    if not may_be_text(path, len(data)) or is_binary(data):
+    if not may_be_text(path, len(data)) or not (text := decode(data)):
         return []
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n")
     return [] if _is_generated(text) else text_chunks(text)
 
 

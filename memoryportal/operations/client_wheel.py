@@ -20,7 +20,7 @@ NAME = "memoryportal"
 ROOT = Path(__file__).parents[2]
 # A test checks that these hold everything that the client imports.
 FILES = (
-    "facts/{__init__,git,limits,programs,secrets,types}.py",
+    "facts/{__init__,decoding,git,limits,programs,secrets,types}.py",
     "facts/{citations,delivery,instructions,learning}/*.py",
     "facts/exchange/{__init__,digests,reading,results}.py",
     "memoryportal/{__init__,__main__,cli}.py",
@@ -31,6 +31,7 @@ LIBRARIES = (
     "anyio",
     "bracex",
     "cachetools",
+    "charset-normalizer",
     "kingfisher-secret-scanner",
     "mcp",
     "pyyaml",

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import IO
 from urllib.parse import urlsplit
 
+from facts.decoding import decode
 from facts.drafts import clean_text
 from facts.search import semantics
 from memoryportal.code_search.chunking import PASSAGE_LENGTH, text_chunks
@@ -40,14 +41,9 @@ def read_upload(file: IO[bytes] | None) -> str:
     if len(data) > limits.UPLOAD_BYTES:
         detail = f"file: at most {limits.TEXT_LENGTH:,} characters. Split it into several."
         raise TooLarge(detail, field="file")
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode()
-    raise Invalid(
-        "file: this is not UTF-8 text. It is binary, or saved as UTF-16 or in another encoding. "
-        "Save it as text or Markdown in UTF-8.",
-        field="file",
-    )
+    if (text := decode(data)) is None:
+        raise Invalid("file: this is a binary file. Save it as text or Markdown.", field="file")
+    return text
 
 
 def passages_of(title: str, text: str) -> list[SourcePassage]:

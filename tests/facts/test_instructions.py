@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from facts.citations import WorkingTree
+from facts.citations import GitTree, WorkingTree
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
 from memoryportal.client.commands import dispatch
@@ -32,7 +32,10 @@ def stale(repo):
     return [(one.line, one.name, one.commit, one.moved_to) for one in found]
 
 
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text.encode("utf-16")],
+)
 def test_names_the_commit_and_follows_moves(repo, saved):
     text = "---\nx: 1\n---\nSee [it](src/app.py#L3).\n**src/old/** and `setup.py`.\n"
     repo.commit(FILES | {"AGENTS.md": saved(text)})
@@ -116,6 +119,36 @@ def test_the_command_needs_no_portal_but_needs_history(repo, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path / "shallow")
     assert dispatch("context", ["--check", "--json"]) == 2
     assert json.loads(capsys.readouterr().out)["code"] == "shallow_clone"
+
+
+@pytest.mark.parametrize(
+    ("links", "file", "reported"),
+    [
+        ({"AGENTS.md": "docs/rules.md"}, "docs/rules.md", "AGENTS.md"),
+        ({"AGENTS.md": "docs/rules.md", "CLAUDE.md": "AGENTS.md"}, "docs/rules.md", "AGENTS.md"),
+        ({"AGENTS.md": "CLAUDE.md"}, "CLAUDE.md", "CLAUDE.md"),
+        ({".claude": "shared"}, "shared/rules/a.md", ".claude/rules/a.md"),
+    ],
+)
+def test_a_linked_file_is_checked_once(repo, links, file, reported):
+    for name, target in links.items():
+        (repo.path / name).symlink_to(target)
+    repo.commit(FILES | {file: "See `src/app.py`."})
+    history = Removals(repo.path, None, repo.commit({"src/app.py": None}))
+    with GitTree(repo.path, repo.head) as commit:
+        for tree in (commit, WorkingTree(repo.path)):
+            assert [one.path for one in find_stale(tree, history)] == [reported]
+    assert find_stale(WorkingTree(repo.path, lambda path: path == file), history) == []
+
+
+@pytest.mark.parametrize("target", ["../outside.md", "gone.md", "AGENTS.md"])
+def test_a_file_that_was_not_read_gets_no_all_clear(repo, target, monkeypatch, capsys):
+    (repo.path.parent / "outside.md").write_text("Be brief.")
+    (repo.path / "AGENTS.md").symlink_to(target)
+    repo.commit(FILES)
+    monkeypatch.chdir(repo.path)
+    assert dispatch("context", ["--check", "--json"]) == 2
+    assert json.loads(capsys.readouterr().out)["detail"].startswith("AGENTS.md: It cannot be read")
 
 
 def test_review_flags_only_what_the_change_made_stale_and_the_page_shows_all(shop, client):

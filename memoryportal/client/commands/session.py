@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from facts.decoding import file_text
 from facts.limits import DEFAULT_BUDGET
 from facts.types import Json
 from memoryportal.client.commands import CommandResult, add_shared_options
@@ -135,10 +136,9 @@ def _artifact(workspace: Workspace, path: str) -> tuple[str, str]:
     file = Path(path)
     if file.stat().st_size > session_limits.SESSION_BYTES:
         raise TooLarge(f"{path} is over a session's limit of 1 MB. Leave it out.")
-    try:
-        return (inside or [file.name])[0], file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8 text. Leave it out.") from None
+    if (text := file_text(file.read_bytes())) is None:
+        raise Invalid(f"{path} is not text. Leave it out.")
+    return (inside or [file.name])[0], text
 
 
 def _headline(session: Json) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from facts.decoding import file_text
 from facts.types import Json
 from memoryportal.client.sessions import save
 from memoryportal.client.sessions.summaries import Summary, UnreadableSummary, from_copilot
@@ -95,12 +96,10 @@ def _text(file: Path) -> str:
             raise UnreadableSummary("it is not a regular file")
         if file.stat().st_size > session_limits.SESSION_BYTES:
             raise UnreadableSummary("it is over the limit of 1 MB")
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UnreadableSummary("it is not UTF-8") from None
+        text = file_text(file.read_bytes())
     except OSError as error:
         raise UnreadableSummary(f"it cannot be read ({error.strerror})") from None
-    if "\0" in text:
+    if text is None:
         raise UnreadableSummary("it is not text")
     return text
 

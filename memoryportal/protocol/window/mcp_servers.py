@@ -10,6 +10,7 @@ import tomllib
 from typing import NamedTuple
 
 from facts.citations.trees import Tree
+from facts.decoding import decode
 from facts.delivery.text import inert
 from facts.secrets import redact
 from facts.types import Json
@@ -41,12 +42,10 @@ def declared_servers(tree: Tree) -> DeclaredServers:
     found = DeclaredServers([], [])
     for path, data in tree.read_many(FILES):
         try:
-            found.servers.extend(_servers(path, data.decode("utf-8-sig")))
+            found.servers.extend(_servers(path, decode(data) or ""))
         except (ValueError, RecursionError):
             # Not the parser's words, which may quote the file.
-            detail = (
-                "It cannot be read as MCP configuration. Check its syntax, and that it is UTF-8."
-            )
+            detail = "It cannot be read as MCP configuration. Check its syntax."
             found.problems.append({"path": path, "detail": detail})
     return found
 

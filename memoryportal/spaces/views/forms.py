@@ -72,7 +72,7 @@ class LinkForm(NoteForm):
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text=f"Text or Markdown in UTF-8. {TEXT_HELP}")
+    file = forms.FileField(help_text=f"Text or Markdown. {TEXT_HELP}")
 
 
 class QuestionForm(forms.Form):

@@ -89,11 +89,15 @@ def test_an_example_in_the_manual_does_not_descend_from_the_source(repo):
     assert after(repo, files, "a.py:3", change)[0] == "missing"
 
 
-def test_rare_text_is_followed_when_its_twin_is_accounted_for(repo):
-    moved = "def settle(client):\n    begin()\n    client.timeout = 30\n    finish()\n"
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("pay", ("verified", "x/c.py", 3, 3)), ("settle", ("missing", "a.py", 3, 3))],
+)
+def test_rare_text_is_followed_under_its_name_when_its_twin_is_accounted_for(repo, name, expected):
+    moved = f"def {name}(client):\n    begin()\n    client.timeout = 30\n    finish()\n"
     files = {"a.py": "def pay(client):\n    begin()\n    client.timeout = 30\n" + "    go()\n" * 8}
     change = {"a.py": None, "x/c.py": moved}
-    assert after(repo, files | {"b.py": MAIL}, "a.py:3", change) == ("verified", "x/c.py", 3, 3)
+    assert after(repo, files | {"b.py": MAIL}, "a.py:3", change) == expected
 
 
 def test_equal_files_that_are_all_renamed(repo):

@@ -56,7 +56,6 @@ def test_what_cannot_be_cited_is_refused_with_its_cause(tree):
         "huge.txt": "5 MB",
         "wide.js:1": "40,000",
         "image.png:1": "binary",
-        "latin.py:1": "UTF-8",
         "src/a.py:2": "blank",
         "src/a.py:3-4": "has 3 lines",
     }.items():
@@ -71,7 +70,7 @@ def test_what_cannot_be_cited_is_refused_with_its_cause(tree):
 
 def test_odd_files_that_can_be_cited(tree):
     cited = [Citation(name, 1, 1) for name in ODD_NAMES]
-    cited += parse_citations("image.png, latin.py:2, src/a.py:1-3, src/a.py:2-3")
+    cited += parse_citations("image.png, latin.py:1-2, src/a.py:1-3, src/a.py:2-3")
     found = locate(tree, capture(tree, cited))
     assert [Citation(at.path, at.start, at.end) for at in found] == cited
     assert {at.state for at in found} == {"verified"}

@@ -59,6 +59,12 @@ def test_numbers_may_be_text():
     assert parse(*split(jsonl(fact(start="1", end="2", version="1")))).claims[0].place.end == 2
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])
+def test_a_file_is_read_in_its_encoding(encoding):
+    text = json.dumps(fact() | {"subject": "Größe"}, ensure_ascii=False)
+    assert [parse(line).subject for line in split(f"{text}\r\n".encode(encoding))] == ["Größe"]
+
+
 def test_joined_files_may_each_have_a_mark():
     assert [parse(line).subject for line in split(2 * (BOM_UTF8 + jsonl(fact())))] == ["build"] * 2
 
@@ -66,13 +72,12 @@ def test_joined_files_may_each_have_a_mark():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        *((jsonl(fact()).decode().encode(name), "UTF-16") for name in ("utf-16", "utf-16-be")),
         (json.dumps([fact()]).encode(), "JSON array"),
         (json.dumps([fact()], indent=2).encode(), "JSON array"),
         (b"\r\n \n", "empty"),
         (b"x\n" * (reading.MAX_LINES + 1), "100,000 lines"),
     ],
-    ids=range(6),
+    ids=range(4),
 )
 def test_a_file_that_cannot_be_read_says_why(data, cause):
     with pytest.raises(UnreadableFile, match=cause):

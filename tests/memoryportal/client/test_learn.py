@@ -62,11 +62,18 @@ def test_a_dry_run_works_in_a_repository_that_the_portal_does_not_know(dev, tmp_
 def test_a_file_that_cannot_be_read_stops_learning_only_if_it_is_named(tmp_path, capsys):
     repo = Repo(tmp_path / "repo")
     repo.write({"memory-bank/b.md": "Kept."})
-    (bad := repo.path / "memory-bank/a.md").write_text("Lost.", encoding="utf-16")
+    (bad := repo.path / "memory-bank/a.md").write_bytes(b"Lost." + bytes(4))
     assert [one.text for one in notes.find_notes(Checkout(repo.path), [], matcher([]))] == ["Kept."]
-    assert "a.md is not UTF-8" in capsys.readouterr().err
-    with pytest.raises(Invalid, match="not UTF-8"):
+    assert "a.md is a binary file" in capsys.readouterr().err
+    with pytest.raises(Invalid, match="binary"):
         notes.find_notes(Checkout(repo.path), [bad], matcher([]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+def test_a_note_is_read_in_its_encoding(tmp_path, encoding):
+    repo, text = Repo(tmp_path / "repo"), "Всегда запускайте тесты перед коммитом."
+    repo.write({"memory-bank/a.md": text.encode(encoding)})
+    assert [one.text for one in notes.find_notes(Checkout(repo.path), [], matcher([]))] == [text]
 
 
 def test_an_excluded_note_is_not_read_by_another_spelling(tmp_path):

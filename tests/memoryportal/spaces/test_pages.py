@@ -42,8 +42,8 @@ def test_each_page_needs_its_role(cast, space):
 
 def test_a_refusal_shows_on_the_form_and_keeps_what_was_typed(cast, space):
     client, here = signed_in(cast.writer), f"/spaces/{space.id}"
-    file = SimpleUploadedFile("guide.md", "Refunds".encode("utf-16"))
-    assert "not UTF-8" in words(client.post(f"{here}/add/upload", {"do": "add", "file": file}))
+    file = SimpleUploadedFile("guide.md", b"Refunds" + bytes(4))
+    assert "binary file" in words(client.post(f"{here}/add/upload", {"do": "add", "file": file}))
     link = {"do": "add", "title": "Bug", "link": "ftp://git.example", "text": "It rounds."}
     said = words(client.post(f"{here}/add/link", link))
     assert "http or https" in said and "It rounds." in said

@@ -31,10 +31,16 @@ def test_a_file_reads_alike_however_it_was_saved(space):
     assert 'Upload "guide.md"\n> # Café\n>\n> Refunds take five days.\n>   - unless' in answer
 
 
+def test_an_upload_is_read_in_its_encoding(space):
+    for name in ("utf-16", "utf-16-le", "cp1252"):
+        source = space.upload(GUIDE.encode(name)).json()
+        assert (
+            space.admin.get(f"{space.url}/sources/{source['id']}").json()["text"] == GUIDE.strip()
+        )
+
+
 def test_a_file_that_is_no_text_gets_a_clear_message(space):
-    encoded = [GUIDE.encode(name) for name in ("utf-16", "utf-16-le", "cp1252")]
-    for data in (b"\x89PNG\r\n\x1a\n\0\0", *encoded):
-        assert "Save it as text or Markdown in UTF-8" in space.upload(data).json()["detail"]
+    assert "Save it as text" in space.upload(b"\x89PNG\r\n\x1a\n\0\0").json()["detail"]
     assert "cannot be empty" in space.upload(b"").json()["detail"]
     assert refusal(space.upload(b"x" * (limits.UPLOAD_BYTES + 1))) == (413, "too_large")
     assert "100,000" in space.upload(b"x" * (limits.TEXT_LENGTH + 1)).json()["detail"]

@@ -1,0 +1,38 @@
+"""Follows symbolic links, as agents do, but only to the tree's own files."""
+
+import posixpath
+import re
+
+from facts.citations.trees import GitTree, Tree, WorkingTree, files_where
+
+# How many links in a row are followed. This also ends a loop.
+MAX_LINKS = 8
+# The folders that hold instruction files, and that projects share by linking to them.
+_RULES_FOLDER = re.compile(r"(?:^|/)\.(?:claude|cursor|github)(?:$|/rules|/instructions)")
+
+
+def real_path(tree: Tree, path: str) -> str:
+    """Returns the path with its links resolved. One that leaves the tree names no file in it."""
+    if not isinstance(tree, GitTree | WorkingTree):
+        return path
+    for _ in range(MAX_LINKS):
+        parts = path.split("/")
+        for depth in range(1, len(parts) + 1):
+            if target := tree.link("/".join(parts[:depth])):
+                path = posixpath.normpath(
+                    posixpath.join(*parts[: depth - 1], target, *parts[depth:])
+                )
+                break
+        else:
+            break
+    return path
+
+
+def behind_linked_folders(tree: Tree) -> list[str]:
+    """Returns the paths that files have through a link such as `.claude/rules`."""
+    found = []
+    for link in files_where(tree, _RULES_FOLDER.search):
+        if (folder := real_path(tree, link)) != link:
+            inside = files_where(tree, re.compile(re.escape(f"{folder}/")).match)
+            found += [link + path.removeprefix(folder) for path in inside]
+    return found
