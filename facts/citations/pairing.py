@@ -63,14 +63,14 @@ class _Pairing:
             is_free = old not in partners and new not in partners.values()
             if is_free and (old != self.own or self._is_convincing(new)):
                 partners[old] = new
-        new = partners[self.own] if self.own in partners else self._left_over(partners)
-        if new is None:
+        index = partners[self.own] if self.own in partners else self._left_over(partners)
+        if index is None:
             return None
         lost = [old for old in range(self.own) if old not in partners]
-        is_contested = any(self._may_be_twin(old, new) for old in lost)
-        if is_contested or self._is_other_block(new) or self._is_merged(new):
+        is_contested = any(self._may_be_twin(old, index) for old in lost)
+        if is_contested or self._is_other_block(index) or self._is_merged(index):
             return None
-        return self.found[new]
+        return self.found[index]
 
     def _may_be_twin(self, old_index: int, new_index: int) -> bool:
         """Whether the match may be what became of a twin that was found nowhere else."""
@@ -107,7 +107,7 @@ class _Pairing:
         new = self.news[index]
         if self._is_cited_file(new.path):
             return False
-        # A copy in a file of another kind, such as an example in the docs, was never a rival.
+        # A lost copy in another kind of file, such as the docs, counts only in `_may_be_twin`.
         before, now = (sum(one.kind == new.kind for one in side) for side in (self.olds, self.news))
         return now < before
 
