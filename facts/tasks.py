@@ -7,7 +7,7 @@ from django.utils import timezone
 from django_q.tasks import async_task
 
 from facts import states
-from facts.actions.expiry import expire_everything
+from facts.actions.expiry import sweep
 from facts.mirrors import background, copies, syncing
 from facts.models import Mirror
 from facts.search import reembedding
@@ -19,7 +19,7 @@ ROUND_SECONDS = 240
 
 
 def expire() -> dict[str, int]:
-    return expire_everything()
+    return sweep()
 
 
 def fetch_mirror(repository_id: int) -> None:

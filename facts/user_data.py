@@ -14,6 +14,7 @@ from facts.models import Memory, MemoryKind
 from facts.models.memory import MemoryQuerySet
 from policies.actors import Actor
 from policies.models import Organization, User
+from policies.retention import overdue
 
 
 class MemoryDataProvider:
@@ -29,8 +30,9 @@ class MemoryDataProvider:
     def expire_in(self, organizations: Collection[Organization]) -> int:
         return expire_memories(self.kind, Q(organization__in=organizations))
 
-    def overdue(self) -> MemoryQuerySet:
-        return Memory.objects.filter(kind=self.kind).overdue()
+    def overdue(self, in_days: int) -> MemoryQuerySet:
+        unpinned = Memory.objects.filter(kind=self.kind, pinned=False)
+        return unpinned.filter(overdue("organization", in_days=in_days))
 
     def count_older(self, organizations: QuerySet[Organization], days: int) -> int:
         cutoff = timezone.now() - timedelta(days=days)

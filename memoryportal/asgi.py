@@ -5,6 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memoryportal.management import use_portal_settings
 from memoryportal.server.body_limits import limit_bodies
+from memoryportal.server.waking import give_grace_first
 from memoryportal.server.wsgi_adapter import create_django_app
 
 MCP_PATHS = ("/mcp", "/mcp/")
@@ -27,7 +28,7 @@ def create_application() -> ASGIApp:
         else:
             await site(scope, receive, send)
 
-    return limit_bodies(route)
+    return limit_bodies(give_grace_first(route))
 
 
 application = create_application()

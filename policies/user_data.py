@@ -43,8 +43,8 @@ Exporter = Callable[[User], Iterable[Mapping[str, object]]]
 class Expiring(Protocol):
     """A provider whose rows expire by their `last_used_at` and `organization`."""
 
-    def overdue(self) -> QuerySet[Any]:
-        """The rows that `expire` would delete."""
+    def overdue(self, in_days: int) -> QuerySet[Any]:
+        """The rows that `expire` would delete in so many days."""
 
     def expire_in(self, organizations: Collection[Organization]) -> int:
         """As `expire`, for these organizations alone."""

@@ -1,10 +1,11 @@
 """Deleting what has gone unused for longer than its retention."""
 
 from django.db.models import Q
+from django.utils import timezone
 
 from audit.chain import audited
 from facts import exposures, usage
-from facts.actions import steps
+from facts.actions import grace, steps
 from facts.models import Memory, MemoryKind, Metric
 from policies.actions import devices
 from policies.actors import SYSTEM
@@ -12,6 +13,14 @@ from policies.erasure import scrub_after_commit
 from policies.events import log_event
 from policies.isolation import for_each
 from policies.user_data import UserDataProvider, providers
+
+
+def sweep() -> dict[str, int]:
+    """Give any grace that is due, and then delete what is overdue. Returns the counts."""
+    grace.make_up_for_gap()
+    counts = expire_everything()
+    grace.note_sweep(timezone.now())
+    return counts
 
 
 def expire_everything() -> dict[str, int]:

@@ -24,8 +24,8 @@ class SessionDataProvider:
     def expire_in(self, organizations: Collection[Organization]) -> int:
         return expire_sessions(Session.objects.filter(organization__in=organizations))
 
-    def overdue(self) -> QuerySet[Session]:
-        return Session.objects.filter(overdue("organization"))
+    def overdue(self, in_days: int) -> QuerySet[Session]:
+        return Session.objects.filter(overdue("organization", in_days=in_days))
 
     def count_older(self, organizations: QuerySet[Organization], days: int) -> int:
         older = Session.objects.filter(last_used_at__lte=timezone.now() - timedelta(days=days))

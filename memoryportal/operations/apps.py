@@ -10,7 +10,8 @@ SENTENCES = {
         Category.ADMINISTRATION, "{actor} restored the portal from a backup made at {made_at}"
     ),
     "memory.grace": Action(
-        Category.POLICY, "A restore gave overdue {kind} {days:day|days} of grace: {count} in all"
+        Category.POLICY,
+        "After an outage or a restore, {kind} got {days:day|days} of grace: {count} in all",
     ),
     "site.accept_key": Action(
         Category.ADMINISTRATION, "{actor} moved the portal to another secret key"
@@ -22,7 +23,7 @@ class OperationsConfig(AppConfig):
     name = "memoryportal.operations"
 
     def ready(self) -> None:
-        from django_q.signals import post_execute_in_worker
+        from django_q.signals import post_execute_in_worker, pre_execute
 
         from audit import sentences
         from memoryportal.operations import outages, tasks
@@ -31,5 +32,6 @@ class OperationsConfig(AppConfig):
         sentences.register(SENTENCES)
         register("site", Item("Status", "activity", url_name="site-status", order=70))
         connection_created.connect(outages.limit_waiting)
+        pre_execute.connect(outages.make_up_for_outage)
         post_execute_in_worker.connect(tasks.withhold_error_text)
         post_migrate.connect(tasks.create_schedules, sender=apps.get_app_config("django_q"))

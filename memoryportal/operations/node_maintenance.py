@@ -9,11 +9,13 @@ from django.conf import settings
 from django.db import close_old_connections, connections
 from django_q.tasks import async_task
 
+from facts.actions import expiry, grace
 from facts.mirrors import copies
 from facts.search import reembedding, semantics
 from facts.secrets import load_scanner
 from memoryportal.operations import audit_stream
 from memoryportal.operations.outages import find_outage
+from memoryportal.operations.status import MAX_EXPIRY_AGE
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +34,16 @@ def start_maintenance(*, serves_web: bool) -> None:
     _repeat_in_thread(_download_model)
     if serves_web:
         _repeat_in_thread(copies.fetch_stale)
+        _repeat_in_thread(sweep_if_late)
     _repeat_in_thread(copies.remove_orphans)
     if settings.AUDIT_STREAM_URL:
         _repeat_in_thread(audit_stream.send_pending)
+
+
+def sweep_if_late() -> None:
+    """Sweep in the worker's place, so that a portal without one still deletes on time."""
+    if grace.time_since_sweep() > MAX_EXPIRY_AGE:
+        expiry.sweep()
 
 
 def load_scanner_and_model() -> None:

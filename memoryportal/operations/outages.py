@@ -75,6 +75,19 @@ def limit_waiting(connection: BaseDatabaseWrapper, **signal_arguments: object) -
         )
 
 
+def make_up_for_outage(**signal_arguments: object) -> bool:
+    """Give any grace that is due before a request or a task. False if the database failed."""
+    # Imported late, since it needs Django to be set up.
+    from facts.actions.grace import make_up_for_gap
+
+    try:
+        make_up_for_gap()
+    except Error:
+        # The request or task meets the same failure and reports it, and a sweep tries again first.
+        return False
+    return True
+
+
 def _cause(error: BaseException) -> str:
     if isinstance(error, OSError):
         return FULL if error.errno in DISK_ERRORS else ""

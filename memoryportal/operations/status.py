@@ -14,13 +14,13 @@ from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 from django_q.models import Failure, OrmQ, Schedule, Success, Task
 
+from facts.actions.grace import last_sweep
 from facts.mirrors import copies
 from facts.models import Mirror
 from facts.search import reembedding, semantics
 from memoryportal.operations import audit_stream
 from memoryportal.operations.tasks import HEARTBEAT_TASK
 
-EXPIRY_TASK = "facts.tasks.expire"
 # The worker counts as down after three missed heartbeats, and expiry as late after two runs.
 MAX_HEARTBEAT_AGE = timedelta(minutes=3)
 MAX_EXPIRY_AGE = timedelta(hours=2)
@@ -47,7 +47,9 @@ class Status:
 
     @cached_property
     def worker_seen_at(self) -> datetime | None:
-        return _last_success(HEARTBEAT_TASK)
+        beats = Success.objects.filter(func=HEARTBEAT_TASK)
+        seen_at: datetime | None = beats.aggregate(at=Max("stopped"))["at"]
+        return seen_at
 
     @property
     def worker_is_alive(self) -> bool:
@@ -55,7 +57,7 @@ class Status:
 
     @cached_property
     def swept_at(self) -> datetime | None:
-        return _last_success(EXPIRY_TASK)
+        return last_sweep()
 
     @cached_property
     def queue(self) -> dict[str, Any]:
@@ -133,7 +135,7 @@ class Status:
         found = {
             f"The audit log is not reaching its endpoint. {stream_error} Nothing is lost, and the "
             "portal keeps trying.": stream_error,
-            "No worker has reported for 3 minutes, so nothing is fetched or swept. Start one: "
+            "No worker has reported for 3 minutes, so no background task runs. Start one: "
             "memoryportal serve --only worker": not self.worker_is_alive,
             "No expiry sweep has finished for 2 hours. Overdue memory is withheld, but not yet "
             "deleted. See the worker's log.": late,
@@ -147,11 +149,6 @@ class Status:
             "The data folder's disk is nearly full. Make room.": self.free_bytes < LOW_DISK_BYTES,
         }
         return [problem for problem, applies in found.items() if applies]
-
-
-def _last_success(task: str) -> datetime | None:
-    last: datetime | None = Success.objects.filter(func=task).aggregate(at=Max("stopped"))["at"]
-    return last
 
 
 def _is_within(moment: datetime | None, span: timedelta) -> bool:

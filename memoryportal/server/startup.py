@@ -1,4 +1,4 @@
-"""Steps before serving: check git, migrate the database, check the secret key, and greet."""
+"""Steps before serving: check git, migrate the database, check the key, give grace, and greet."""
 
 import sys
 
@@ -18,10 +18,12 @@ def prepare() -> None:
     _check_git()
     try:
         django.setup()
+        from facts.actions.grace import make_up_for_gap
         from memoryportal.operations.secret_key import require_same_key
 
         migrate()
         require_same_key()
+        make_up_for_gap()
         call_command("clearsessions")
         connections.close_all()
     except (ImproperlyConfigured, Unavailable) as error:

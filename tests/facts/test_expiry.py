@@ -27,13 +27,13 @@ def test_viewing_a_fact_daily_does_not_keep_it(shop, wait, client, capsys):
     seen = []
     for _ in range(29):
         wait(days=1, seconds=1)
+        call_command("expire")
         client.force_login(shop.cast.admin)
         seen.append(client.get(f"/repos/acme/shop/facts/{id}").status_code)
         shop.admin.get(FACTS)
         shop.recall(by="admin", surface="admin")
     assert seen == [200] * 27 + [404] * 2
 
-    call_command("expire")
     assert "1 facts" in capsys.readouterr().out
     assert not Memory.objects.exists()
     event = Event.objects.get(action="memory.expire")

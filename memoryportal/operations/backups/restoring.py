@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,16 @@ from django.conf import settings
 from django.db import connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
+from django.utils import timezone
 
 from audit.chain import audited
 from audit.stored_chain import verify_stored_chain
+from facts.actions.grace import GRACE_DAYS, give_grace, note_sweep, overdue_rows
 from facts.models import Mirror
 from memoryportal import home
 from memoryportal.operations import secret_key
 from memoryportal.operations.backups import tables
 from memoryportal.operations.backups.archive import Manifest, Table, open_backup, read_rows
-from memoryportal.operations.backups.grace import settle_overdue
 from memoryportal.operations.models import KeyMark
 from memoryportal.operations.serving_lock import lock_data_folder
 from policies.actors import SYSTEM
@@ -59,13 +61,30 @@ def restore(
         try:
             verify_stored_chain()
         finally:
-            if overdue := settle_overdue(grace=grace):
-                report(overdue)
+            _report_overdue(report, grace=grace)
+            if grace:
+                give_grace()
+            # The time in the backup counts as an outage, for which the first start makes up.
+            note_sweep(datetime.fromisoformat(manifest.made_at) if grace else timezone.now())
         with audited():
             log_event(SYSTEM, "site.restore", made_at=manifest.made_at)
         if not manifest.secret_key:
             secret_key.accept_key()
     return manifest
+
+
+def _report_overdue(report: Callable[[str], object], *, grace: bool) -> None:
+    counts = {name: rows.count() for name, rows in overdue_rows().items()}
+    found = ", ".join(
+        f"{count:,} {name[: -1 if count == 1 else None]}" for name, count in counts.items() if count
+    )
+    if found and grace:
+        report(
+            f"Overdue: {found}. They have {GRACE_DAYS} days of grace, or their retention if that "
+            "is shorter, and expire then unless they are used. --no-grace restores without that."
+        )
+    elif found:
+        report(f"Overdue: {found}. They will be deleted when the portal starts.")
 
 
 def _require_unused_database(is_alone: bool) -> None:

@@ -104,6 +104,7 @@ def test_an_old_backup_is_restored_with_a_week_of_grace(make_portal, tmp_path):
         restored = make_portal(migrated=False)
         assert "Overdue: 1 fact." in restored.manage("restore", str(file), *flags)
         assert (sql(restored, unused), sql(restored, events)) == ([(days,), (0,)], [(event_count,)])
+        assert ("1 facts" in restored.manage("expire")) == bool(flags)
 
 
 def test_a_backup_removes_what_a_dead_one_left_and_nothing_else(tmp_path):

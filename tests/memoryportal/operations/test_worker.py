@@ -54,6 +54,27 @@ def test_expiry_passes_a_queue_of_slow_work(overdue):
     wait_for_the_sweep(overdue.launch("serve", "--only", "worker"))
 
 
+@pytest.mark.parametrize(
+    "command", ["serve --only web --port 0", "serve --only worker", "manage qcluster"]
+)
+@pytest.mark.parametrize(
+    "gap",
+    [
+        "UPDATE django_q_task SET stopped = datetime('now', '-29 days')",
+        "DELETE FROM django_q_task",
+    ],
+    ids=["swept long ago", "never swept"],
+)
+def test_a_start_after_a_gap_gives_grace(overdue, command, gap):
+    sql(overdue, gap)
+    overdue.launch(*command.split())
+    graces = "SELECT 1 FROM audit_event WHERE action = 'memory.grace'"
+    wait_for(lambda: sql(overdue, graces), "the grace")
+    assert "Nothing was overdue" in overdue.manage("expire")
+    unused = "SELECT round(julianday() - julianday(last_used_at)) FROM facts_memory"
+    assert sql(overdue, unused) == [(21,)]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_a_sweep_spares_what_a_recall_renews_under_its_hands(shop, monkeypatch):
     renewed = shop.remember()
