@@ -1,4 +1,4 @@
-"""Fetch a level and check the actor's right to it. Outsiders get 404, members without it 403."""
+"""Fetch a level and check the actor's right to it. Who has no role there gets 404, others 403."""
 
 from contextlib import suppress
 from typing import TypeVar
@@ -43,7 +43,7 @@ def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]
     if right in granted or _is_allowed_as_operator(actor, level, right):
         repeat_under_lock(lambda: require(actor, level, right), level)
         return granted
-    if Right.SEE not in granted and not _has_role_below(actor.user, level):
+    if not _may_know_of(actor.user, level, granted):
         raise no_such_level(level.level)
     if right not in AGENT_RIGHTS:
         actor.require_person()
@@ -161,6 +161,11 @@ def _is_allowed_as_operator(actor: Actor, level: Level, right: Right) -> bool:
     return is_operator and right == Right.MANAGE_MEMBERS and not isinstance(level, Repository)
 
 
-def _has_role_below(user: User, level: Level) -> bool:
+def _may_know_of(user: User, level: Level, granted: frozenset[str]) -> bool:
+    if isinstance(level, Repository):
+        # A seat in the organization is not enough, since a repository's name may be a secret.
+        return Right.READ_FACTS in granted or Right.READ_POLICY in granted
+    if Right.SEE in granted:
+        return True
     visible = roles.organizations_with(user, Right.SEE)
     return isinstance(level, Enterprise) and visible.filter(enterprise=level).exists()

@@ -12,8 +12,14 @@ from policies.sentences import SENTENCES
 
 # Events that belong to no enterprise or organization, such as a new account. Operators read it.
 SITE_LOG = "site"
-# These show there too: the log of a deleted tenant has no reader left.
-SITE_ACTIONS = {"enterprise.create", "enterprise.delete", "org.create", "org.delete"}
+# These show there too: the log of a deleted or ownerless tenant may have no reader left.
+SITE_ACTIONS = {
+    "enterprise.create",
+    "enterprise.delete",
+    "org.create",
+    "org.delete",
+    "member.no_owner",
+}
 NAME_FIELDS = {"enterprise": "enterprise", "organization": "org", "repository": "repo"}
 
 sentences.register(SENTENCES)

@@ -155,7 +155,7 @@ def _users(places: list[Level]) -> QuerySet[User]:
 def _readers(place: Repository) -> QuerySet[User]:
     in_teams = User.objects.filter(groups__in=roles.groups_with_roles(place).values("pk"))
     readers = [roles.users_with_right(above, Right.READ_FACTS) for above in place.lineage]
-    if place.organization.base_role != NO_ROLE:
+    if place.base_role != NO_ROLE:
         readers.append(roles.users_with_right(place.organization, Right.HOLD_SEAT))
     return reduce(or_, readers, User.objects.filter(pk__in=in_teams.values("pk")))
 

@@ -49,7 +49,7 @@ def resolve(
 ) -> Verdict:
     """May this kind of memory be recalled, or stored? `surface` is None for a person."""
     user = situation.user
-    if kind in (Kind.PREFERENCES, Kind.SESSIONS) and surface == Surface.CODE_REVIEW:
+    if not surface_uses(surface, kind):
         detail = f"Code review never uses {kind}. Use a cli or cloud_agent token for them."
         return Verdict(False, "memory_disabled", "surface", detail, user.url)
     chains = _chains_for(situation, kind, surface)
@@ -61,6 +61,11 @@ def resolve(
     source = deciding_policy(chains[0])
     detail = f"The {source.level} {source.name} has switched memory on."
     return Verdict(True, "enabled", source.level, detail, source.url)
+
+
+def surface_uses(surface: str | None, kind: str) -> bool:
+    """False for a kind of memory that no policy can open to this surface."""
+    return surface != Surface.CODE_REVIEW or kind not in (Kind.PREFERENCES, Kind.SESSIONS)
 
 
 def code_review_verdict(chain: Chain) -> Verdict:

@@ -1,7 +1,7 @@
 """Roles on enterprises, organizations and repositories, as sets of guardian object permissions."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.auth.models import Group, Permission
 from django.contrib.contenttypes.models import ContentType
@@ -22,7 +22,10 @@ from policies.models import (
     RepositoryUserGrant,
     User,
 )
+from policies.models.levels import FOLLOWS_HOST
 from policies.vocabulary import Mode, Right, Role
+
+T = TypeVar("T", Enterprise, Organization)
 
 READ = frozenset({Right.SEE, Right.READ_FACTS})
 WRITE = READ | {Right.WRITE_FACTS}
@@ -98,7 +101,7 @@ def rights(user: User, level: Level) -> frozenset[str]:
     ids = dict.fromkeys(ROLES) | {above.level: above.pk for above in level.lineage}
     granted = frozenset(right for (right,) in _query(_RIGHTS, user=user.pk, **ids))
     if isinstance(level, Repository) and Right.HOLD_SEAT in granted:
-        granted |= ROLES["repository"].get(level.organization.base_role, frozenset())
+        granted |= ROLES["repository"].get(level.base_role, frozenset())
     return granted
 
 
@@ -152,6 +155,16 @@ def users_with_right(level: Level, right: Right) -> QuerySet[User]:
     return User.objects.filter(pk__in=grants.filter(permission__codename=right).values("user"))
 
 
+def ownerless(tenants: QuerySet[T]) -> QuerySet[T]:
+    """The enterprises or organizations among these that have no owner who can sign in."""
+    owning = USER_GRANTS[tenants.model.level].objects.filter(
+        permission__codename=IDENTIFYING_RIGHTS[Role.OWNER],
+        user__is_active=True,
+        user__is_bot=False,
+    )
+    return tenants.exclude(pk__in=owning.values("content_object"))
+
+
 def members_of(organizations: Iterable[Organization]) -> QuerySet[User]:
     """The members of any of the organizations, each once. Auditors are not members."""
     grants = OrganizationUserGrant.objects.filter(
@@ -188,6 +201,7 @@ def repositories_with(user: User, right: Right) -> QuerySet[Repository]:
         | Q(organization__in=_granted("organization", user, right))
         | Q(organization__enterprise__in=_granted("enterprise", user, right))
         | Q(
+            ~FOLLOWS_HOST,
             organization__in=_granted("organization", user, Right.HOLD_SEAT),
             organization__base_role__in=base_roles,
         )

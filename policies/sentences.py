@@ -50,6 +50,9 @@ SENTENCES = {
         Category.ACCESS, "{actor} changed {user}'s role in {place} from {old[role]} to {new[role]}"
     ),
     "member.remove": Action(Category.ACCESS, "{actor} removed {user} from {place}"),
+    "member.no_owner": Action(
+        Category.ACCESS, "{place} has no owner, since {user} was deactivated"
+    ),
     "member.invite": Action(
         Category.ACCESS,
         "{actor} invited {user} to {place} as {role}",

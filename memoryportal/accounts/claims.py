@@ -1,8 +1,11 @@
 """Reads what an OpenID provider says of a person, from the ID token and from userinfo."""
 
+import time
 from typing import Any
 
 from django.conf import settings
+
+CLOCK_SKEW_SECONDS = 300
 
 
 class Claims:
@@ -26,6 +29,12 @@ class Claims:
     def agree(self) -> bool:
         """Whether both sets are about one person."""
         return len({str(one.get("sub")) for one in (self.id_token, self.userinfo) if one}) == 1
+
+    @property
+    def proved_at(self) -> float:
+        """When the person last signed in at the provider. 0 if it does not credibly say."""
+        at = self.id_token.get("auth_time")
+        return at if isinstance(at, int | float) and at < time.time() + CLOCK_SKEW_SECONDS else 0
 
     @property
     def name(self) -> str:

@@ -3,8 +3,10 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from memoryportal.accounts.powers import powers_of
 from policies.actions import devices, tokens
 from policies.views.base import Page, refusals_on
 
@@ -37,7 +39,12 @@ class DeviceApproval(Page):
                 asking = devices.get_pending(code)
                 elsewhere = asking.address != request.META.get("REMOTE_ADDR", "")
                 return self.show(
-                    asking=asking, code=code, elsewhere=elsewhere, days=tokens.DEFAULT_DAYS
+                    asking=asking,
+                    code=code,
+                    elsewhere=elsewhere,
+                    days=tokens.DEFAULT_DAYS,
+                    renews=settings.RENEW_TOKENS,
+                    powers=powers_of(asking.surface),
                 )
         return self.show(form=form)
 

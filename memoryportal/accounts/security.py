@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from allauth.account.authentication import get_authentication_records
 from allauth.mfa.models import Authenticator
 
 from memoryportal.accounts.sign_on import is_connected
@@ -25,3 +26,7 @@ class SignOnAgain(Page):
     def prepare(self) -> None:
         if not is_connected(self.actor.user):
             raise NotFound("Your account does not use single sign-on.")
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        records = get_authentication_records(self.request, self.actor.user)
+        return super().get_context_data(is_undated=any(not one["at"] for one in records), **context)

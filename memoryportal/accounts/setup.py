@@ -68,7 +68,8 @@ class PolicyForm(ChangeForm):
         label="What every member may do on every repository",
         required=False,
         widget=forms.RadioSelect,
-        initial=Role.WRITE,
+        initial=NO_ROLE,
+        help_text="A role also shows the code. It does not apply where roles follow a git host.",
         choices=[
             (Role.WRITE, choice_label("Write", "Their agents store and recall facts.")),
             (Role.READ, choice_label("Read", "Their agents only recall facts.")),

@@ -72,14 +72,12 @@ def is_connected(user: User) -> bool:
 
 
 def backdate_sign_in(request: HttpRequest, user: User, method: str, **sent: Any) -> None:
-    """Date a sign-on by `auth_time`, so that an old session at the provider is not recent."""
+    """Date a sign-on by `auth_time`, so that only a proven sign-in at the provider is recent."""
     if method != "socialaccount":
         return
     identity = SocialAccount.objects.get(provider=sent["provider"], uid=sent["uid"])
-    proved_at = Claims(identity.extra_data).id_token.get("auth_time")
-    if isinstance(proved_at, int | float):
-        record = get_authentication_records(request, user)[-1]
-        record["at"] = min(record["at"], proved_at)
+    record = get_authentication_records(request, user)[-1]
+    record["at"] = min(record["at"], Claims(identity.extra_data).proved_at)
 
 
 def _uid(identity: SocialAccount) -> str:

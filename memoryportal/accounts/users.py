@@ -133,7 +133,11 @@ class Deactivate(ConfirmPage, AccountPage):
         )
 
     def effects(self) -> list[str]:
-        return members.effects_of_ending(members.open_invitations().filter(invited_by=self.account))
+        invitations = members.open_invitations().filter(invited_by=self.account)
+        return members.effects_of_ending(invitations) + [
+            f"The {level.level} {level} is left without an owner."
+            for level in members.owned_only_by(self.account)
+        ]
 
     def perform(self) -> HttpResponse:
         accounts.set_active(actor=self.actor, user=self.account, active=False)

@@ -20,6 +20,8 @@ from facts.models import Mirror
 from facts.search import reembedding, semantics
 from memoryportal.operations import audit_stream
 from memoryportal.operations.tasks import HEARTBEAT_TASK
+from policies import roles
+from policies.models import Enterprise, Organization
 
 # The worker counts as down after three missed heartbeats, and expiry as late after two runs.
 MAX_HEARTBEAT_AGE = timedelta(minutes=3)
@@ -132,7 +134,14 @@ class Status:
         """A message for each current problem, with its fix."""
         late = self.worker_is_alive and not _is_within(self.swept_at, MAX_EXPIRY_AGE)
         stream_error = self.audit_backlog.error if self.audit_backlog else ""
+        ownerless = ", ".join(
+            tenant.slug
+            for model in (Enterprise, Organization)
+            for tenant in roles.ownerless(model.objects.all())[:20]
+        )
         found = {
+            f"These have no owner who can sign in: {ownerless}. Name one on their Members "
+            "pages.": ownerless,
             f"The audit log is not reaching its endpoint. {stream_error} Nothing is lost, and the "
             "portal keeps trying.": stream_error,
             "No worker has reported for 3 minutes, so no background task runs. Start one: "

@@ -148,6 +148,8 @@ def set_active(*, actor: Actor | System, user: User, active: bool) -> None:
         log_event(actor, action, user=user, also=roles.organizations_of(user))
         if not active:
             members.end_invitations(actor, members.open_invitations().filter(invited_by=user))
+            for level in members.owned_only_by(user):
+                log_event(actor, "member.no_owner", at=level, user=user)
 
 
 def _is_unused(user: User) -> bool:

@@ -154,6 +154,16 @@ def end_invitations(actor: Actor | System, invitations: Iterable[Invitation]) ->
         _withdraw(actor, invitation, invited_by=invitation.invited_by.username)
 
 
+def owned_only_by(user: User) -> list[Level]:
+    """The enterprises and organizations that no other person who can sign in owns."""
+    owned = (
+        level
+        for model in (Enterprise, Organization)
+        for level in roles.levels_with_role(user, model.objects.all()).filter(role=Role.OWNER)
+    )
+    return [level for level in owned if not _other_owners(level, user).exists()]
+
+
 def check_role(level: Level, role: str) -> None:
     if role not in roles.ROLES[level.level]:
         offered = ", ".join(roles.ROLES[level.level])
@@ -166,30 +176,26 @@ def require_membership(user: User, organization: Organization) -> None:
         raise Invalid(detail, code="not_a_member", field="user")
 
 
-def require_other_owner(level: Level, user: User) -> None:
-    if not _other_owners(level, user).exists():
-        detail = f"{user} is the last owner of {level}. Make someone else an owner first."
-        raise Conflict(detail, code="last_owner")
-
-
 def _needs_consent(actor: Actor, level: Level, user: User, role: str) -> bool:
     if isinstance(level, Repository) or actor.user.is_superuser or actor.user == user:
         return False
     if user.is_bot:  # It cannot sign in to agree, and has no memory of its own.
-        _require_unclaimed_bot(actor, level, user)
+        _require_own_bot(actor, level, user)
         return False
     current = roles.role_of(user, level)
     becomes_member = isinstance(level, Organization) and current == Role.AUDITOR != role
     return current is None or becomes_member
 
 
-def _require_unclaimed_bot(actor: Actor, level: Level, bot: User) -> None:
+def _require_own_bot(actor: Actor, level: Level, bot: User) -> None:
     """A bot finds repositories by remote, so a stranger's could take the place of its own."""
-    others = [] if roles.role_of(bot, level) else roles.organizations_with(bot, Right.SEE)
-    if any(Right.MANAGE_MEMBERS not in access.rights(actor, other) for other in others):
+    if roles.role_of(bot, level):
+        return
+    others = roles.organizations_with(bot, Right.SEE)
+    if not others or any(Right.MANAGE_MEMBERS not in access.rights(actor, one) for one in others):
         raise Forbidden(
-            f"The bot {bot} works for another organization. Ask an operator to add it here, or to "
-            "create another bot.",
+            f"The bot {bot} works for another organization, or for none yet. Ask an operator to "
+            "add it here.",
             field="user",
         )
 
@@ -200,8 +206,9 @@ def _change_role(
     old = roles.role_of(user, level)
     if old == role:
         return
-    if old == Role.OWNER:
-        require_other_owner(level, user)
+    if old == Role.OWNER and not _other_owners(level, user).exists():
+        detail = f"{user} is the last owner of {level}. Make someone else an owner first."
+        raise Conflict(detail, code="last_owner")
     if role and isinstance(level, Repository):
         require_membership(user, level.organization)
     roles.set_role(user, level, role)

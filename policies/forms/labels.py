@@ -27,7 +27,8 @@ HELP = {
     "limits the portal only: an agent can still read these files by itself.",
     "review": "Which new facts wait for an admin before agents get them. The strictest setting "
     "applies.",
-    "base_role": "The role that every member has on every repository.",
+    "base_role": "The role that every member has on every repository, except those whose roles "
+    "follow the git host.",
     "billing_entity": "The organization that provides your seat. Its owners can export and delete "
     "the preferences stored under it, and only those are recalled.",
     "upload_sessions": "When an agent compacts its context, its hook uploads the summary, with "

@@ -169,6 +169,10 @@ class Organization(Tenant):
         return self._policy(self.memory, self.retention_days, self.review)
 
 
+# The repositories whose roles follow the git host. The app that talks to hosts has these rows.
+FOLLOWS_HOST = models.Q(on_host__host__follow_roles=True)
+
+
 class Repository(Level):
     level = "repository"
 
@@ -197,6 +201,14 @@ class Repository(Level):
     @property
     def parent(self) -> Organization:
         return self.organization
+
+    @property
+    def base_role(self) -> str:
+        """The role of every member here. There is none where the git host decides."""
+        role = self.organization.base_role
+        if role != NO_ROLE and Repository.objects.filter(FOLLOWS_HOST, pk=self.pk).exists():
+            return NO_ROLE
+        return role
 
     @property
     def policy(self) -> Policy:

@@ -54,6 +54,6 @@ def _role_sources(user: User, repository: Repository, held: frozenset[str]) -> l
         grounds.append(f"{synced} from the git host")
     teams = roles.groups_with_roles(repository).filter(user=user).values_list("role", "team__name")  # type: ignore[misc]
     grounds += [f"{role} through the team {team}" for role, team in teams]
-    if Right.HOLD_SEAT in held and repository.organization.base_role != NO_ROLE:
-        grounds.append(f"{repository.organization.base_role} as the base role")
+    if Right.HOLD_SEAT in held and repository.base_role != NO_ROLE:
+        grounds.append(f"{repository.base_role} as the base role")
     return grounds

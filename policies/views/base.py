@@ -131,14 +131,7 @@ class LevelPage(Page):
     ) -> Enterprise | Organization | Repository:
         """The level that a route's arguments name, or a Refusal if the actor may not open it."""
         names = {key: arguments.get(key, "") for key in ("enterprise", "org", "repo")}
-        if not names["repo"]:
-            return access.get_level(actor, cls.right, **names)
-        repository = access.find_repository("{org}/{repo}".format(**names))
-        # A seat in the organization is not enough. Without a role it answers as if missing.
-        if not access.rights(actor, repository) & {Right.READ_FACTS, Right.READ_POLICY}:
-            raise access.no_such_level(repository.level)
-        access.require(actor, repository, cls.right)
-        return repository
+        return access.get_level(actor, cls.right, **names)
 
     def prepare(self) -> None:
         self.level = self.get_level(self.actor, self.kwargs)

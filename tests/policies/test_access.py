@@ -36,7 +36,8 @@ def test_each_role_has_its_rights_and_no_others(cast):
     for level, table in ((cast.shop, ON_THE_REPOSITORY), (cast.acme, ON_THE_ORGANIZATION)):
         for right, holders in table.items():
             found = {name: outcome(Actor(getattr(cast, name)), level, right) for name in PEOPLE}
-            assert found == {name: 200 if name in holders else 403 for name in PEOPLE}, right
+            expected = {name: 200 if name in holders else 403 for name in PEOPLE}
+            assert found == expected | ({"member": 404} if level == cast.shop else {}), right
             assert outcome(Actor(cast.outsider), level, right) == 404
             assert outcome(Actor(cast.operator), level, right) == 404
 

@@ -64,9 +64,12 @@ def test_only_a_new_seat_needs_consent(cast, name, role, is_asked):
     assert roles.role_of(user, cast.acme) == (name if is_asked else role)
 
 
-def test_a_bot_is_added_without_an_invitation(cast):
+def test_an_operator_gives_a_bot_its_first_organization_without_an_invitation(cast):
     bot = accounts.create_user(actor=SYSTEM, username="reviewer", bot=True)
-    members.set_member(actor=Actor(cast.owner), level=cast.acme, user=bot, role="member")
+    for owner, level in ((cast.owner, cast.acme), (cast.executive, cast.corp)):
+        with pytest.raises(Forbidden, match="Ask an operator"):
+            members.set_member(actor=Actor(owner), level=level, user=bot, role="auditor")
+    members.set_member(actor=Actor(cast.operator), level=cast.acme, user=bot, role="member")
     assert roles.organizations_of(bot) == [cast.acme]
 
 

@@ -78,8 +78,8 @@ def expected(audience, name, route):
         return {"admitted"}
     if name == "anonymous":
         return {"sign in"} if audience.admitted else {"sign in", 404}
-    if name == "member" and route.startswith("R/"):
-        # Without a role, a repository's pages answer as if it were missing.
+    if name == "member" and route.startswith(("R/", "api/v1/R", "api/v1/recall")):
+        # Without a role, a repository answers as if it were missing.
         return {404}
     return {403} if name in audience.forbidden else {404}
 

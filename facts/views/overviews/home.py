@@ -12,7 +12,7 @@ from facts.views.overviews.links import Links, mirror_url, queue_url
 from facts.views.overviews.panels import LISTED, ROWS, Panels, may_read_all
 from policies import resolve, roles
 from policies.actions import members
-from policies.models import Enterprise, Organization
+from policies.models import Enterprise, Organization, User
 from policies.views.base import Page
 from policies.vocabulary import Right, Surface
 
@@ -51,7 +51,7 @@ class Home(Page):
             memberships=memberships,
             memory_status=memory_status.in_organizations(self.actor, organizations),
             steps=[] if only_audits or all(step.is_done for step in steps) else steps,
-            attention=_attention(panels, owned),
+            attention=_ownerless(user) + _attention(panels, owned),
             audited=[one for one in memberships if one.role in ("owner", "auditor")],
             **context,
         )
@@ -112,6 +112,22 @@ def _owners_steps(panels: Panels, owned: list[Organization]) -> list[TodoItem]:
             organization.page_url("repository-new"),
             bool(panels.accessible.places),
         ),
+    ]
+
+
+def _ownerless(user: User) -> list[TodoItem]:
+    """The enterprises and organizations without an owner, to which this user can give one."""
+    if user.is_superuser:
+        enterprises, organizations = Enterprise.objects.all(), Organization.objects.all()
+    else:
+        enterprises = Enterprise.objects.none()
+        organizations = roles.organizations_with(user, Right.MANAGE_MEMBERS)
+    text = "Its last owner was deactivated. Make someone else an owner."
+    return [
+        TodoItem(
+            "user-off", "red", f"{one.name} has no owner", text, "Fix", one.page_url("members")
+        )
+        for one in (*roles.ownerless(enterprises)[:ROWS], *roles.ownerless(organizations)[:ROWS])
     ]
 
 

@@ -7,12 +7,14 @@ from allauth.idp.oidc.internal.oauthlib.utils import get_validator_context
 from allauth.idp.oidc.models import Client
 from allauth.idp.oidc.views import AuthorizationView
 from django import forms
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from audit.chain import audited
 from memoryportal.accounts.oauth.adapter import LOOPBACK
+from memoryportal.accounts.powers import powers_of
 from policies import oauth_grants
 from policies.actions import tokens
 from policies.actors import Actor
@@ -20,7 +22,7 @@ from policies.errors import NotFound
 from policies.forms.tokens import TokenForm
 from policies.models import Token
 from policies.views.base import refusals_on
-from policies.vocabulary import ADMIN_TOKEN
+from policies.vocabulary import ADMIN_TOKEN, Surface
 
 ERROR_PAGE = "idp/oidc/error.html"
 UNKNOWN_CLIENT = "The portal does not know this agent. Remove the server from it, and add it again."
@@ -71,6 +73,9 @@ class Consent(AuthorizationView):  # type: ignore[misc]
             returns_to=f"{target.scheme}://{target.netloc}",
             is_local=target.hostname in LOOPBACK,
             days=tokens.DEFAULT_DAYS,
+            renews=settings.RENEW_TOKENS,
+            powers=powers_of(Surface.CLI),
+            review_powers=powers_of(Surface.CODE_REVIEW),
             **context,
         )
 

@@ -8,14 +8,12 @@ from django.db.models import Q
 from audit.chain import audited
 from audit.sentences import Action, Category
 from memoryportal.accounts.models import ProvisionedGroup, ProvisionedUser
-from policies import roles
-from policies.actions import accounts, members, teams
+from policies.actions import accounts, teams
 from policies.actors import SYSTEM
 from policies.errors import Conflict
 from policies.events import log_event
-from policies.models import Enterprise, Organization, Team, User
+from policies.models import Team, User
 from policies.validation import save_valid
-from policies.vocabulary import Role
 
 SENTENCES = {
     "scim.save_user": Action(Category.ACCESS, "The identity provider provisioned {user}"),
@@ -163,11 +161,6 @@ def _set_active(user: User, active: bool) -> None:
         return
     if user.is_superuser and active:
         raise Conflict(f"{user} is an operator. Only another operator can reactivate them.")
-    if user.is_superuser and User.objects.filter(is_superuser=True, is_active=True).count() == 1:
-        raise Conflict(f"{user} is the last operator. Make someone else an operator first.")
-    for model in () if active else (Enterprise, Organization):
-        for level in roles.levels_with_role(user, model.objects.all()).filter(role=Role.OWNER):
-            members.require_other_owner(level, user)
     accounts.set_active(actor=SYSTEM, user=user, active=active)
 
 

@@ -58,7 +58,8 @@ class FollowForm(ChangeForm):
     )
     follow_roles = _switch(
         "Roles follow the host",
-        "Linked members get the read, write or admin role that they have there.",
+        "Linked members get the read, write or admin role that they have there, and the base role "
+        "does not apply.",
     )
 
 

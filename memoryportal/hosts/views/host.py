@@ -30,7 +30,7 @@ from policies.views.tables import (
     actions_column,
     posted_row,
 )
-from policies.vocabulary import Right
+from policies.vocabulary import NO_ROLE, Right
 
 
 class OwnerPage(LevelPage):
@@ -153,6 +153,9 @@ class Unfollow(Follow):
         )
         return self._question("Stop following?", text, "Stop following", danger=True)
 
+    def effects(self) -> list[str]:
+        return _base_role_returns(self.host)
+
     def perform(self) -> HttpResponse:
         following.choose(actor=self.actor, organization=self.organization, drop=self.selected_ids())
         return self.done("They no longer follow the host.", self.level.page_url("host"))
@@ -167,6 +170,9 @@ class Disconnect(ConfirmPage, OwnerPage):
         )
         back = self.level.page_url("host")
         return Question(f"Disconnect from {self.host}?", text, "Disconnect", back)
+
+    def effects(self) -> list[str]:
+        return _base_role_returns(self.host)
 
     def perform(self) -> HttpResponse:
         connecting.disconnect(actor=self.actor, organization=self.organization)
@@ -213,3 +219,10 @@ class People(FormsPage, TablePage, OwnerPage):
         user = posted_row(self.request, self.rows()).user
         people.unlink(actor=self.actor, organization=self.organization, user=user)
         return self.done(f"{user} is unlinked, and their roles from the host have ended.")
+
+
+def _base_role_returns(host: Host) -> list[str]:
+    role = host.organization.base_role
+    if role == NO_ROLE or not host.follow_roles:
+        return []
+    return [f"Every member gets the base role, {role}, on the repositories that followed the host."]

@@ -274,14 +274,30 @@ def test_it_makes_no_operator(idp, sign_on, client):  # noqa: F811
     assert not User.objects.get(pk=root.pk).is_active
 
 
-def test_it_removes_no_last_owner(idp, cast):
-    User.objects.filter(pk=cast.outsider.pk).update(email=ANN)
-    path = f"Users/{idp.user()}"
-    assert "last owner of rival" in idp.send("DELETE", path, status=409)["detail"]
-    idp.patch(path, {"op": "replace", "value": {"active": False}}, status=409)
-    assert idp.send("GET", path)["active"]
-    join(cast.rival, cast.member, "owner")
-    idp.send("DELETE", path, status=204)
+@pytest.mark.parametrize(("leaver", "place"), [("owner", "acme"), ("executive", "corp")])
+def test_a_last_owner_is_deactivated_and_those_above_are_told(idp, cast, leaver, place):
+    user = getattr(cast, leaver)
+    User.objects.filter(pk=user.pk).update(email=ANN)
+    token, path = api(user), f"Users/{idp.user()}"
+    if leaver == "owner":
+        idp.send("DELETE", path, status=204)
+    else:
+        idp.patch(path, {"op": "replace", "value": {"active": False}})
+    assert token.get("/api/v1/user").status_code == 401
+    assert {"site", cast.corp.log} <= set(Event.objects.get(action="member.no_owner").logs)
+    operator, flag = signed_in(cast.operator), f"{place} has no owner"
+    assert flag in operator.get("/").text
+    assert f"no owner who can sign in: {place}." in operator.get("/site/status").text
+    assert (flag in signed_in(cast.executive).get("/").text) == (leaver == "owner")
+    assert flag not in signed_in(cast.member).get("/").text
+    join(getattr(cast, place), cast.member, "owner")
+    assert flag not in operator.get("/").text
+
+
+def test_the_last_operator_is_deactivated_too(idp, cast):
+    User.objects.filter(pk=cast.operator.pk).update(email=ANN)
+    idp.send("DELETE", f"Users/{idp.user()}", status=204)
+    assert not User.objects.get(pk=cast.operator.pk).is_active
 
 
 def test_pages_and_bad_input(idp):

@@ -144,8 +144,9 @@ def test_deactivation_and_the_second_factor_still_hold(cast, sign_on, client):
 
 
 @pytest.mark.parametrize("guarded", ["/site/users/new", "/accounts/2fa/totp/activate/"])
-def test_a_recent_sign_in_is_proved_at_the_provider(cast, sign_on, client, guarded):
-    sign_on(client, preferred_username="ada")
+def test_a_recent_sign_in_is_proved_at_the_provider(cast, sign_on, client, answers, guarded):
+    answers({"auth_time": timezone.now().timestamp()}, preferred_username="ada")
+    sign_on(client)
     User.objects.filter(username="ada").update(is_superuser=True)
     assert client.get(guarded).status_code == 200
     with time_machine.travel(timezone.now() + timedelta(minutes=10)):
@@ -154,6 +155,7 @@ def test_a_recent_sign_in_is_proved_at_the_provider(cast, sign_on, client, guard
         assert parse_qs(urlsplit(client.post(start).url).query)["prompt"] == ["login"]
         assert "form-action" not in asked["Content-Security-Policy"]
         assert f'name="next" value="{guarded}"' in asked.text
+        answers({"auth_time": timezone.now().timestamp()})
         assert sign_on(client, start=start, form={"next": guarded}).url == guarded
         assert client.get(guarded).status_code == 200
 
@@ -220,6 +222,17 @@ def test_an_old_session_at_the_provider_is_no_recent_sign_in(cast, sign_on, clie
         sign_on(client)
         assert who(client) == "ada"
         assert client.get("/accounts/2fa/totp/activate/").status_code == status
+
+
+@pytest.mark.parametrize("claims", [{}, {"auth_time": "now"}, {"auth_time": 10**13}])
+def test_a_sign_on_without_a_credible_time_mints_no_admin_token(
+    cast, sign_on, client, answers, claims
+):
+    answers(claims, preferred_username="ada")
+    sign_on(client)
+    page = client.post("/settings/tokens/new", {"surface": "admin", "days": 1}, follow=True)
+    assert "add the claim auth_time" in page.text
+    assert not User.objects.get(username="ada").tokens.exists()
 
 
 def test_another_issuers_subject_is_another_person(cast, sign_on, answers):

@@ -34,14 +34,15 @@ def test_an_organization_in_use_is_never_renamed(step):
     assert sorted(Organization.objects.values_list("slug", flat=True)) == ["acme", "other"]
 
 
-def test_the_first_teammate_finds_the_repository(step):
+@pytest.mark.parametrize(("chosen", "status"), [({}, 404), ({"base_role": "write"}, 200)])
+def test_a_teammate_finds_the_repository_only_if_a_base_role_was_chosen(step, chosen, status):
     step("organization").send(slug="acme")
-    step("policy").send()
+    step("policy").send(**chosen)
     step("repository").send(name="shop", remote="git@git.invalid:acme/shop.git")
     assert "The portal is ready" in words(step("token").send())
     join(Organization.objects.get(), bob := person("bob"))
     found = api(bob, "cli").post("/api/v1/repos/lookup", {"remotes": ["git.invalid/acme/shop"]})
-    assert found.status_code == 200
+    assert found.status_code == status
 
 
 def test_a_path_that_does_not_exist_is_not_called_ready(step, tmp_path, shop_template):

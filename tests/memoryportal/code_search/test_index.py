@@ -176,7 +176,7 @@ def test_agents_obey_the_verdict_on_facts_and_only_then_get_the_tool(shop):
     assert outcome(cast.reader) == (403, False)
     build(shop)
     assert outcome(cast.reader) == outcome(cast.reader, "code_review") == (200, True)
-    assert (outcome(cast.outsider), outcome(cast.member)) == ((404, False), (403, False))
+    assert (outcome(cast.outsider), outcome(cast.member)) == ((404, False), (404, False))
     set_policy(cast.owner, cast.acme, surfaces=["cli"])
     assert outcome(cast.reader, "code_review") == (403, False)
     set_policy(cast.reader, memory="disabled")

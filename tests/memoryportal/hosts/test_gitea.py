@@ -83,6 +83,6 @@ def test_from_connecting_to_losing_access(gitea, cast, live_server, settings):
     assert succeeded(mia.post("/api/v1/recall", recall))["facts"][0]["id"] == fact["id"]
     gitea.call("DELETE", f"{SHOP}/collaborators/mia")
     succeeded(owner.post(f"{HOST}/sync"))
-    assert mia.post("/api/v1/recall", recall).status_code == 403
+    assert mia.post("/api/v1/recall", recall).status_code == 404
     assert owner.delete(HOST).status_code == 204
     assert gitea.call("GET", "/orgs/acme/hooks") == []

@@ -17,11 +17,13 @@ from facts.models import Memory, Mirror
 from memoryportal.hosts.actions import following, people
 from memoryportal.hosts.adapters import http
 from memoryportal.hosts.models import Host, HostLink, HostRepository
-from policies import host_roles
+from policies import access, host_roles
+from policies.actors import Actor
 from policies.models import Repository
 from tests.cast import api, join, person, set_policy
 from tests.memoryportal.hosts.conftest import HOST, any_host, github_only, gitlab_only
 from tests.memoryportal.hosts.stand_ins import Answer
+from tests.policies.views.clients import signed_in, words
 from tests.shop import refusal, succeeded
 
 MEMBERS = "/api/v1/orgs/acme/members"
@@ -152,7 +154,7 @@ def test_roles_follow_the_host_and_roles_by_hand_stay(site):
     site.connect()
     site.shop.roles |= {site.host.person(name): "admin" for name in ("x", "y", "admin", "writer")}
     member, reader = site.link("member", "write"), site.link("reader", "admin")
-    assert recall(site) == 403
+    assert recall(site) == 404
     site.deliver("roles")
     listed = succeeded(site.owner.get("/api/v1/repos/acme/shop/members"))["results"]
     assert {one["user"]: (one["role"], one["manual_role"], one["host_role"]) for one in listed} == {
@@ -164,9 +166,33 @@ def test_roles_follow_the_host_and_roles_by_hand_stay(site):
     assert recall(site) == 200
     del site.shop.roles[member], site.shop.roles[reader]
     site.on_schedule()
-    assert (recall(site), recall(site, "reader")) == (403, 200)
+    assert (recall(site), recall(site, "reader")) == (404, 200)
     last = Event.objects.filter(action="host.set_role", user="member").latest("pk")
     assert sentence(last) == "The git host changed member's role in acme/shop from write to none."
+
+
+def test_a_repository_whose_roles_follow_the_host_takes_no_base_role(site):
+    cast = site.cast
+    site.connect()
+    succeeded(site.owner.post("/api/v1/orgs/acme/repos", {"name": "local"}))
+    set_policy(cast.owner, cast.acme, base_role="write")
+
+    def reached():
+        return recall(site), [one.name for one in access.repositories(Actor(cast.member))]
+
+    assert reached() == (404, ["local"])
+    member = site.link("member", "read")
+    succeeded(site.sync())
+    assert reached() == (200, ["local", "shop"])
+    assert "write_facts" not in access.rights(
+        Actor(cast.member), Repository.objects.get(name="shop")
+    )
+    del site.shop.roles[member]
+    succeeded(site.sync())
+    assert reached() == (404, ["local"])
+    assert "base role, write" in words(signed_in(cast.owner).get("/orgs/acme/host/disconnect"))
+    succeeded(site.owner.put(HOST, {"follow_roles": False}))
+    assert reached() == (200, ["local", "shop"])
 
 
 @any_host
@@ -212,7 +238,7 @@ def test_roles_end_with_what_they_came_by(site, method, path, body):
     assert recall(site) == 200
     assert getattr(site.owner, method)(path, body).status_code < 300
     site.sync()
-    assert recall(site) == (404 if "members" in path else 403)
+    assert recall(site) == 404
     assert (role(site), names()) == (None, ["shop"])
     assert HostLink.objects.exists() == (method == "put")
 

@@ -84,7 +84,7 @@ def test_a_viewer_gets_nothing_of_a_repository_that_they_cannot_read(shop, vault
         assert not any(word in json.dumps(seen) for word in ("vault", "ledger", "zorblatt"))
         assert client.get(f"{space.url}/sources/{hidden}").status_code == 404
     assert person.delete(f"{space.url}/sources/{hidden}").status_code == 404
-    assert refusal(space.try_add(person, repo="acme/vault")) == (403, "forbidden")
+    assert refusal(space.try_add(person, repo="acme/vault")) == (404, "not_found")
 
     build(space.admin, "Elsewhere", org="acme").add(repo="acme/vault")
     assert listed(limited) == ["Checkout"]
