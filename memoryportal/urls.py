@@ -1,9 +1,9 @@
 from django.urls import URLPattern, URLResolver, include, path
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from memoryportal.code_search import urls as code_search_urls
 from memoryportal.context import urls as context_urls
 from memoryportal.mcp.api import OfferedTools
+from policies.api.document import openapi_document
 
 api: list[URLPattern | URLResolver] = [
     path("", include("facts.api.urls")),
@@ -19,7 +19,7 @@ api: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", include("memoryportal.operations.urls")),
     path("api/v1/", include((api, "api"))),
-    path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/schema", openapi_document, name="schema"),
     path("", include("memoryportal.accounts.urls")),
     path("", include("policies.views.urls")),
     path("", include("facts.views.urls")),

@@ -12,9 +12,9 @@ os.environ["MEMORYPORTAL_HOME"] = _home
 os.environ["MEMORYPORTAL_EMBEDDING_MODEL"] = "off"
 
 from memoryportal.settings import *  # noqa: E402, F403
-from memoryportal.settings import DATABASES  # noqa: E402
+from memoryportal.settings import DATABASES, PASSWORD_HASHERS  # noqa: E402
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *PASSWORD_HASHERS]
 # Otherwise each new test client would index all static files before its first request.
 WHITENOISE_AUTOREFRESH = True
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

@@ -5,6 +5,7 @@ from typing import Any
 
 from allauth.account.authentication import get_authentication_records
 from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.decorators import rate_limit
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
@@ -23,6 +24,9 @@ from policies.errors import Refusal
 from policies.models import User
 
 logger = logging.getLogger(__name__)
+
+MAX_START_CHARACTERS = 8_000
+SECONDS_TO_SIGN_ON = 900
 
 
 class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -53,7 +57,11 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         return reverse("mfa_index")
 
 
+@rate_limit(action="login")  # type: ignore[untyped-decorator]
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:
+    """Send the browser to the provider. Anyone may ask, so what this stores is small and brief."""
+    if len(request.GET.urlencode() + request.POST.urlencode()) > MAX_START_CHARACTERS:
+        return _failed(request, "The address to return to is too long. Open the portal anew.", 400)
     try:
         response: HttpResponse = openid_connect.login(request, provider_id)
     except OSError:
@@ -63,7 +71,15 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
             "portal to check MEMORYPORTAL_OIDC_ISSUER."
         )
         return _failed(request, detail, 503)
+    if response.has_header("Location") and not request.user.is_authenticated:
+        request.session.clear_expired()
+        request.session.set_expiry(SECONDS_TO_SIGN_ON)
     return response
+
+
+def extend_session(request: HttpRequest, **sent: Any) -> None:
+    """Give a session its whole life, once the sign-on that `start` began has succeeded."""
+    request.session.set_expiry(None)
 
 
 def is_connected(user: User) -> bool:

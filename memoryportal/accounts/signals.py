@@ -5,9 +5,10 @@ from typing import Any
 from allauth.account.signals import authentication_step_completed, password_changed
 from allauth.mfa.signals import authenticator_added, authenticator_removed, authenticator_reset
 from allauth.socialaccount.signals import social_account_added
+from django.contrib.auth.signals import user_logged_in
 from django.dispatch import Signal
 
-from memoryportal.accounts.sign_on import backdate_sign_in
+from memoryportal.accounts.sign_on import backdate_sign_in, extend_session
 from policies.actions.accounts import log_sign_in_change
 
 ACTIONS = {
@@ -23,6 +24,7 @@ def connect() -> None:
     for signal in ACTIONS:
         signal.connect(_record)
     authentication_step_completed.connect(backdate_sign_in)
+    user_logged_in.connect(extend_session)
 
 
 def _record(signal: Signal, **sent: Any) -> None:

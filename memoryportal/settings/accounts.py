@@ -1,5 +1,6 @@
 """Signing in: passwords, second factors and OpenID Connect. Nothing here needs a mail server."""
 
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from memoryportal.settings.core import PUBLIC_URL, env
@@ -12,6 +13,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+PASSWORD_HASHERS = [
+    *global_settings.PASSWORD_HASHERS,
+    "memoryportal.accounts.oauth.clients.ClientSecretHasher",
+]
+# Where the forms are that someone who is not signed in may send.
+SIGN_IN_PATHS = ("/accounts/", "/invitations/", "/password/", "/setup/")
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
@@ -23,6 +30,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_PRESERVE_USERNAME_CASING = True
+ACCOUNT_RATE_LIMITS = {"register_client": "30/m/ip"}
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
 ACCOUNT_SESSION_REMEMBER = True
 
@@ -41,9 +49,7 @@ RENEW_TOKENS = env.bool("MEMORYPORTAL_RENEW_TOKENS", False)
 
 OAUTH_REGISTRATION = env.bool("MEMORYPORTAL_OAUTH_REGISTRATION", True)
 IDP_OIDC_ADAPTER = "memoryportal.accounts.oauth.adapter.OAuthAdapter"
-IDP_OIDC_DCR_REQUIRES_INITIAL_ACCESS_TOKEN = False
 IDP_OIDC_DEFAULT_SCOPES = IDP_OIDC_SCOPE_CHOICES = ["memory"]
-IDP_OIDC_RATE_LIMITS = {"client_registration": "30/m/ip"}
 IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN = 90 * 24 * 3600
 
 SCIM_TOKEN = env.str("MEMORYPORTAL_SCIM_TOKEN", "").strip()

@@ -126,8 +126,6 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Memory Portal",
     "DESCRIPTION": "Self-hosted, governed memory for coding agents.",
     "VERSION": "1",
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_AUTHENTICATION": [],
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],

@@ -6,7 +6,6 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -49,10 +48,10 @@ def request_codes(*, name: str, surface: str, address: str) -> Codes:
         surface=surface,
         expires_at=timezone.now() + LIFETIME,
     )
-    with transaction.atomic():
-        delete_expired()
-        _require_room(pending.address)
-        save_valid(pending)
+    # Checked without the lock, so that a refusal costs none. Requests that race may all pass.
+    _require_room(pending.address)
+    delete_expired()
+    save_valid(pending)
     return codes
 
 
@@ -120,7 +119,7 @@ def _user_digest(user_code: str) -> str:
 
 
 def _require_room(address: str) -> None:
-    codes = DeviceCode.objects.all()
+    codes = _unexpired()
     if codes.filter(address=address).count() >= MAX_OPEN_AN_ADDRESS or codes.count() >= MAX_OPEN:
         raise TooMany(
             "Too many sign-ins are waiting. Try again in a few minutes, or create a token in "

@@ -22,6 +22,8 @@ from urllib.parse import parse_qs, urlsplit
 from cryptography.fernet import Fernet
 from django import template
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
@@ -58,7 +60,7 @@ def submit_once(get_response: Handler) -> Handler:
 
     def handle(request: HttpRequest) -> HttpResponseBase:
         is_form = request.method == "POST" and not request.path.startswith("/api/")
-        if not is_form or not request.POST.get(FORM_ID):
+        if not is_form or not request.POST.get(FORM_ID) or _cannot_act(request):
             return get_response(request)
         content = _content(request)
         submission = Submission(content, request.COOKIES)
@@ -76,14 +78,16 @@ def submit_once(get_response: Handler) -> Handler:
         events = Event.objects.filter(pk__gt=last_event, request_id=current_request_id())
         if response.has_header("Content-Disposition"):
             submission.save_download(list(events.values_list("pk", flat=True)))
-        elif isinstance(response, HttpResponse) and (_moves_on(response) or events.exists()):
+        elif isinstance(response, HttpResponse) and (
+            (request.user.is_authenticated and _moves_on(response)) or events.exists()
+        ):
             submission.save(response)
             if {settings.SESSION_COOKIE_NAME, settings.CSRF_COOKIE_NAME} & response.cookies.keys():
                 # Signing in changes both, and the repeat may come with the old or the new ones.
                 changed = {name: cookie.value for name, cookie in response.cookies.items()}
                 Submission(content, request.COOKIES | changed).save(response)
         else:
-            # A preview, or a form with errors, is safe to run again.
+            # A preview, a form with errors, or a stranger's redirect is safe to run again.
             submission.release()
         return response
 
@@ -145,6 +149,12 @@ def _first_answer(submission: Submission) -> dict[str, Any] | None:
     finally:
         if may_wait_long:
             _long_waits.release()
+
+
+def _cannot_act(request: HttpRequest) -> bool:
+    """Whether a stranger sent a form that needs a sign-in. It is then not worth a write."""
+    session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    return not request.path.startswith(settings.SIGN_IN_PATHS) and SESSION_KEY not in session
 
 
 def _content(request: HttpRequest) -> str:

@@ -13,7 +13,7 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from audit.chain import audited
-from memoryportal.accounts.oauth.adapter import LOOPBACK
+from memoryportal.accounts.oauth.clients import LOOPBACK
 from memoryportal.accounts.powers import powers_of
 from policies import oauth_grants
 from policies.actions import tokens

@@ -1,21 +1,30 @@
 """What an agent calls: discovery, registration, and getting and revoking access tokens."""
 
+from io import BytesIO
+
+from allauth.core import ratelimit
 from allauth.idp.oidc import views as provider
-from allauth.idp.oidc.internal.oauthlib.utils import get_validator_context
+from allauth.idp.oidc.adapter import get_adapter
 from allauth.idp.oidc.models import Token as Credential
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
-from memoryportal.accounts.oauth.adapter import GRANT_TYPES
+from memoryportal.accounts.oauth import clients
+from memoryportal.accounts.oauth.clients import AUTH_METHODS, GRANT_TYPES
 from policies import oauth_grants
 from policies.actions import tokens
-from policies.actors import Actor
+from policies.actors import SYSTEM, Actor
+from policies.api.parsing import LimitedJSONParser
+from policies.errors import Refusal
 from policies.links import absolute
 from policies.models import Token
+
+SPENT = "spent:"
 
 
 def resource_metadata(request: HttpRequest) -> HttpResponse:
@@ -36,7 +45,6 @@ def server_metadata(request: HttpRequest) -> HttpResponse:
     names = ["authorization", "token", "revocation"]
     if settings.OAUTH_REGISTRATION:
         names.append("registration")
-    methods = ["none", "client_secret_basic", "client_secret_post"]
     return JsonResponse(
         {
             "issuer": settings.PUBLIC_URL,
@@ -45,8 +53,8 @@ def server_metadata(request: HttpRequest) -> HttpResponse:
             "response_types_supported": ["code"],
             "grant_types_supported": GRANT_TYPES,
             "code_challenge_methods_supported": ["S256"],
-            "token_endpoint_auth_methods_supported": methods,
-            "revocation_endpoint_auth_methods_supported": methods,
+            "token_endpoint_auth_methods_supported": AUTH_METHODS,
+            "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
         }
     )
 
@@ -56,8 +64,15 @@ def register(request: HttpRequest) -> HttpResponse:
     _require_post(request)
     if not settings.OAUTH_REGISTRATION:
         return _error("access_denied", "The operator has switched registration off.", 403)
-    response: HttpResponse = provider.client_registration(request)
-    return response
+    try:
+        asked = clients.Registration.read(LimitedJSONParser().parse(BytesIO(request.body)))
+    except Refusal as refusal:
+        is_redirect = refusal.extra.get("field") == "redirect_uris"
+        code = "invalid_redirect_uri" if is_redirect else "invalid_client_metadata"
+        return _error(code, refusal.detail)
+    if not ratelimit.consume(request, action="register_client"):
+        return _error("temporarily_unavailable", "Too many registrations. Wait a minute.", 429)
+    return JsonResponse(clients.register(**asked), status=201)
 
 
 @csrf_exempt
@@ -65,15 +80,37 @@ def token(request: HttpRequest) -> HttpResponse:
     _require_post(request)
     if request.POST.get("grant_type") not in GRANT_TYPES:
         return _error("unsupported_grant_type", f"Use {' or '.join(GRANT_TYPES)}.")
+    if not clients.is_authentic(request):
+        return _unknown_client()
+    # Only whoever has a real code or refresh token gets as far as the database's lock.
+    is_refresh = request.POST["grant_type"] == "refresh_token"
+    kind = Credential.Type.REFRESH_TOKEN if is_refresh else Credential.Type.AUTHORIZATION_CODE
+    key = request.POST.get("refresh_token" if is_refresh else "code", "")
+    of_kind = Credential.objects.valid().filter(type=kind)
+    if of_kind.by_value(key).exists() and (response := _redeem(request, of_kind.by_value(key))):
+        return response
+    # A refresh token that comes twice was copied, and nobody knows which sender is the thief.
+    spent = of_kind.filter(hash=SPENT + get_adapter().hash_token(key)).first()
+    if spent and (ended := _live_token(spent.get_grant_id())):
+        tokens.revoke_token(actor=SYSTEM, token=ended)
+    return _error("invalid_grant", "The grant was revoked, used or has expired. Sign in again.")
+
+
+def _redeem(request: HttpRequest, presented: QuerySet[Credential]) -> HttpResponse | None:
+    """Returns allauth's answer, or None if the credential or its grant is gone."""
     Credential.objects.expired().delete()
     with transaction.atomic():
+        credential = presented.select_for_update().first()
+        if credential is None or not _live_token(credential.get_grant_id()):
+            return None
         try:
             response: HttpResponse = provider.token(request)
         except ValidationError as error:
             return _error("invalid_target", error.messages[0])
-        if response.status_code == 200 and not _live_token(get_validator_context().grant_id):
-            transaction.set_rollback(True)
-            return _error("invalid_grant", "The grant was revoked or has expired. Sign in again.")
+        if response.status_code == 200 and credential.type == Credential.Type.REFRESH_TOKEN:
+            # allauth has deleted it. It is put back under a hash that no key has.
+            credential.hash = SPENT + credential.hash
+            credential.save()
     return response
 
 
@@ -81,7 +118,11 @@ def token(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest) -> HttpResponse:
     """Revoking either of a grant's tokens ends the whole grant."""
     _require_post(request)
-    named = Credential.objects.by_value(request.POST.get("token", ""))
+    if not clients.is_authentic(request):
+        return _unknown_client()
+    # The index on the hash starts with the type.
+    indexed = Credential.objects.filter(type__in=Credential.Type.values)
+    named = indexed.by_value(request.POST.get("token", ""))
     credential = named.first()
     response: HttpResponse = provider.revoke(request)
     if credential and not named.exists() and (ended := _live_token(credential.get_grant_id())):
@@ -97,6 +138,10 @@ def _live_token(grant_id: str | None) -> Token | None:
 def _require_post(request: HttpRequest) -> None:
     if request.method != "POST":
         raise Http404
+
+
+def _unknown_client() -> HttpResponse:
+    return _error("invalid_client", "The client or its secret is unknown. Register again.", 401)
 
 
 def _error(code: str, description: str, status: int = 400) -> HttpResponse:

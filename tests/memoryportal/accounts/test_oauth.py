@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 import time_machine
+from allauth.idp.oidc.models import Client as OAuthClient
+from django.contrib.auth.hashers import make_password
 from django.test import Client
 from django.utils import timezone
 
@@ -117,14 +119,35 @@ def test_an_expired_grant_is_refused(agent):
         assert agent.refresh(grant)["error"] == "invalid_grant"
 
 
-def test_a_replay_is_refused(agent, django_capture_on_commit_callbacks):
+def test_a_replayed_code_is_refused(agent, django_capture_on_commit_callbacks):
     code = agent.answer()["code"]
     assert agent.exchange(code, code_verifier="w" * 50)["error"] == "invalid_grant"
-    assert actor_of(second := agent.refresh(first := agent.exchange(code)))
-    assert agent.refresh(first)["error"] == "invalid_grant"
+    assert actor_of(second := agent.refresh(agent.exchange(code)))
     with django_capture_on_commit_callbacks(execute=True):
         assert agent.exchange(code)["error"] == "invalid_grant"
     assert not actor_of(second)
+
+
+def test_a_replayed_refresh_token_ends_its_grant_and_no_other(cast, agent):
+    first, other = agent.grant(), agent.grant()
+    latest = agent.refresh(agent.refresh(first))
+    assert agent.refresh(first)["error"] == "invalid_grant"
+    assert (actor_of(latest), agent.refresh(latest)["error"]) == (None, "invalid_grant")
+    assert cast.owner.tokens.get(revoked_at=None) == actor_of(agent.refresh(other)).token
+    assert Event.objects.filter(action="token.revoke").count() == 1
+
+
+def test_a_confidential_client_needs_its_secret_which_has_a_quick_hash(agent):
+    made = register(token_endpoint_auth_method="client_secret_post").json()
+    agent.id, secret = made["client_id"], made["client_secret"]
+    stored = OAuthClient.objects.filter(pk=agent.id)
+    assert stored.get().secret.startswith("client_secret$1$")
+    stored.update(secret=make_password(secret))
+    code = agent.answer()["code"]
+    for wrong in ("", "wrong"):
+        assert agent.exchange(code, client_secret=wrong)["error"] == "invalid_client"
+    assert actor_of(agent.exchange(code, client_secret=secret))
+    assert stored.get().secret.startswith("client_secret$1$")
 
 
 def test_another_audience_is_refused(agent, settings):

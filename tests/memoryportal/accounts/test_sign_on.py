@@ -63,6 +63,13 @@ def test_the_first_sign_in_creates_the_account(cast, sign_on):
     assert client.post("/accounts/password/set/", NEW_PASSWORD).url == "/accounts/"
 
 
+def test_a_session_is_brief_until_the_sign_on_succeeds(cast, sign_on, client, settings):
+    client.post(START)
+    assert client.session.get_expiry_age() == 900
+    sign_on(client, preferred_username="ada")
+    assert client.session.get_expiry_age() == settings.SESSION_COOKIE_AGE
+
+
 def test_it_does_not_use_up_the_first_run_link(sign_on, client):
     assert "no operator yet" in sign_on(client, preferred_username="ada").text
     assert accounts.first_run_link()
