@@ -32,7 +32,12 @@ def rights(actor: Actor, level: Level) -> frozenset[str]:
     if limit is not None and isinstance(level, Repository) and level.pk not in limit:
         return frozenset()
     granted = roles.rights(actor.user, level)
-    return granted & AGENT_RIGHTS if actor.is_agent else granted
+    if actor.is_agent:
+        granted &= AGENT_RIGHTS
+    # A seat in the organization does not show a repository, whose name may be a secret.
+    if isinstance(level, Repository) and not granted & {Right.READ_FACTS, Right.READ_POLICY}:
+        return frozenset()
+    return granted
 
 
 def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]:
@@ -43,7 +48,7 @@ def require(actor: Actor | System, level: Level, right: Right) -> frozenset[str]
     if right in granted or _is_allowed_as_operator(actor, level, right):
         repeat_under_lock(lambda: require(actor, level, right), level)
         return granted
-    if not _may_know_of(actor.user, level, granted):
+    if Right.SEE not in granted and not _has_role_below(actor.user, level):
         raise no_such_level(level.level)
     if right not in AGENT_RIGHTS:
         actor.require_person()
@@ -161,11 +166,6 @@ def _is_allowed_as_operator(actor: Actor, level: Level, right: Right) -> bool:
     return is_operator and right == Right.MANAGE_MEMBERS and not isinstance(level, Repository)
 
 
-def _may_know_of(user: User, level: Level, granted: frozenset[str]) -> bool:
-    if isinstance(level, Repository):
-        # A seat in the organization is not enough, since a repository's name may be a secret.
-        return Right.READ_FACTS in granted or Right.READ_POLICY in granted
-    if Right.SEE in granted:
-        return True
+def _has_role_below(user: User, level: Level) -> bool:
     visible = roles.organizations_with(user, Right.SEE)
     return isinstance(level, Enterprise) and visible.filter(enterprise=level).exists()

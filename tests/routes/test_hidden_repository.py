@@ -52,6 +52,7 @@ def test_rest_answers_as_if_it_were_missing(world, surface):  # noqa: F811
 def test_tools_answer_as_if_it_were_missing(cast):
     member = agent(cast.member)
     given = MONEY_FACT | {"scope": "repository", "query": "cents", "head": "main", "id": "work"}
+    given["title"] = "Work"
     for one in registry.REGISTERED.values():
         if "repo" in one.tool.properties:
             arguments = {name: given[name] for name in given.keys() & one.tool.properties.keys()}

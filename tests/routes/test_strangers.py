@@ -11,6 +11,7 @@ from django.db import connection
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
+from memoryportal.operations.secret_key import require_same_key
 from tests.memoryportal.accounts.test_oauth import CALLBACK, register
 from tests.memoryportal.accounts.test_sign_on import sign_on  # noqa: F401
 from tests.routes.test_roles import served
@@ -60,6 +61,7 @@ def test_a_stranger_stores_little_and_holds_no_lock_for_long(world, sign_on, mon
         return execute(sql, values, *more)
 
     monkeypatch.setattr(hasher, "encode", watch_hashing)
+    require_same_key()  # As every start does.
     sent = bodies()
     for route, methods in served().items():
         path, _ = request_for(world, "POST", route, world.cast.owner)

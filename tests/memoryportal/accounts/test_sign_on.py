@@ -231,11 +231,11 @@ def test_an_old_session_at_the_provider_is_no_recent_sign_in(cast, sign_on, clie
         assert client.get("/accounts/2fa/totp/activate/").status_code == status
 
 
-@pytest.mark.parametrize("claims", [{}, {"auth_time": "now"}, {"auth_time": 10**13}])
+@pytest.mark.parametrize("time", [None, "now", 10**13])
 def test_a_sign_on_without_a_credible_time_mints_no_admin_token(
-    cast, sign_on, client, answers, claims
+    cast, sign_on, client, answers, time
 ):
-    answers(claims, preferred_username="ada")
+    answers({"auth_time": time}, preferred_username="ada")
     sign_on(client)
     page = client.post("/settings/tokens/new", {"surface": "admin", "days": 1}, follow=True)
     assert "add the claim auth_time" in page.text
