@@ -25,7 +25,7 @@ from policies.models import (
 from policies.models.levels import FOLLOWS_HOST
 from policies.vocabulary import Mode, Right, Role
 
-T = TypeVar("T", Enterprise, Organization)
+T = TypeVar("T", bound=Level)
 
 READ = frozenset({Right.SEE, Right.READ_FACTS})
 WRITE = READ | {Right.WRITE_FACTS}

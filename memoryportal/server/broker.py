@@ -5,7 +5,7 @@ from django.utils import timezone
 from django_q.brokers.orm import ORM
 from django_q.signing import SignedPackage
 
-from memoryportal.operations.status import EXPIRY_TASK
+from facts.actions.grace import EXPIRY_TASK
 from memoryportal.operations.tasks import HEARTBEAT_TASK
 
 EXPRESS_TASKS = (EXPIRY_TASK, HEARTBEAT_TASK)

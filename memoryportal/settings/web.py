@@ -37,6 +37,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "memoryportal.accounts.middleware.require_sign_in_for_factors",
     "memoryportal.accounts.middleware.require_totp",
 ]
 

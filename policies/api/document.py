@@ -15,4 +15,5 @@ def openapi_document(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _build() -> bytes:
-    return OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True))
+    schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return OpenApiJsonRenderer().render(schema)
