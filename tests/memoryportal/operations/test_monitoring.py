@@ -10,8 +10,8 @@ from django.utils import timezone
 from django_q.models import Task
 from prometheus_client.parser import text_string_to_metric_families
 
+from facts.actions.grace import EXPIRY_TASK
 from facts.models import Mirror
-from memoryportal.operations.status import EXPIRY_TASK
 from memoryportal.operations.tasks import HEARTBEAT_TASK
 from tests.hosted import call_tool, set_up_shop
 from tests.policies.views.clients import signed_in
