@@ -154,3 +154,19 @@ def test_no_page_scrolls_sideways_on_a_phone(shop, sign_in, new_page):
             ".map(box => box.scrollWidth - box.clientWidth)"
         )
         assert not any(widest), url
+
+
+def test_an_admin_accepts_new_evidence_for_a_pinned_fact(shop, sign_in):
+    id = shop.remember(citations=["billing/money.py:1-3"])
+    shop.admin.patch(f"/api/v1{SHOP}/facts/{id}", {"pinned": True})
+    shop.edit("billing/money.py", "round(", "int(")
+    shop.vote(id, "upvote")
+    page = sign_in(shop.cast.admin)
+    page.goto(f"{SHOP}/queue")
+    assert_accessible(page)
+    follow(page, "Compare")
+    says(page, "New evidence waits for you")
+    assert_accessible(page)
+    press(page, "Accept")
+    says(page, "The cited code is unchanged.")
+    assert shop.recalled() == [id]
