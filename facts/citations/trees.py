@@ -23,6 +23,7 @@ from facts.citations.parsing import (
 from facts.git import Git, GitError
 
 _FEW_FILES = 500
+_LONGEST_LINK = 4096
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REFUSALS = {
     "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
@@ -156,7 +157,10 @@ class GitTree:
         entry = self._entries.get(path, "")
         if not entry.startswith("120") or self.is_excluded(path):
             return None
-        return self._git.run("cat-file", "blob", entry.split()[2])
+        _, _, blob_id, size = entry.split()
+        if not size.isdigit() or int(size) > _LONGEST_LINK:
+            return None
+        return os.fsdecode(dict(self._read([(path, Blob(blob_id, int(size)))]))[path])
 
     def read(self, path: str) -> bytes | None:
         return dict(self.read_many([path])).get(path)

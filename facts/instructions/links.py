@@ -2,11 +2,14 @@
 
 import posixpath
 import re
+from itertools import islice
 
 from facts.citations.trees import GitTree, Tree, WorkingTree, files_where
 
 # How many links in a row are followed. This also ends a loop.
 MAX_LINKS = 8
+# Each one costs a pass over the tree's paths.
+MAX_LINKED_FOLDERS = 100
 # The folders that hold instruction files, and that projects share by linking to them.
 _RULES_FOLDER = re.compile(r"(?:^|/)\.(?:claude|cursor|github)(?:$|/rules|/instructions)")
 
@@ -30,9 +33,10 @@ def real_path(tree: Tree, path: str) -> str:
 
 def behind_linked_folders(tree: Tree) -> list[str]:
     """Returns the paths that files have through a link such as `.claude/rules`."""
+    paths = (one for one in files_where(tree, _RULES_FOLDER.search) if not one.endswith(".md"))
+    links = ((path, real) for path in paths if (real := real_path(tree, path)) != path)
     found = []
-    for link in files_where(tree, _RULES_FOLDER.search):
-        if (folder := real_path(tree, link)) != link:
-            inside = files_where(tree, re.compile(re.escape(f"{folder}/")).match)
-            found += [link + path.removeprefix(folder) for path in inside]
+    for link, folder in islice(links, MAX_LINKED_FOLDERS):
+        inside = files_where(tree, re.compile(re.escape(f"{folder}/")).match)
+        found += [link + path.removeprefix(folder) for path in inside]
     return found
