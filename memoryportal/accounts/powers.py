@@ -12,11 +12,11 @@ class Power(NamedTuple):
     text: str
 
 
-READ_FACTS = Power(Kind.FACTS, "Read your repositories' facts, and the code that they cite")
+READ_FACTS = Power(Kind.FACTS, "Recall facts, and read the code of your repositories")
 WRITE_FACTS = Power(Kind.FACTS, "Store, correct and vote on facts in your name")
-PREFERENCES = Power(Kind.PREFERENCES, "Read and change your preferences")
-SESSIONS = Power(Kind.SESSIONS, "Read and change your private sessions")
-SHARED_SPACES = Power(Kind.FACTS, "Read the spaces that are shared with you, with their code")
+PREFERENCES = Power(Kind.PREFERENCES, "Read, change and delete your preferences")
+SESSIONS = Power(Kind.SESSIONS, "Read, change and delete your private sessions")
+SHARED_SPACES = Power(Kind.FACTS, "Read the spaces that are shared with you")
 # A user's own spaces are open to the same surfaces as their preferences.
 OWN_SPACES = Power(Kind.PREFERENCES, "Read your own spaces")
 
@@ -26,7 +26,7 @@ OF_TOOLS = {
     "store_memory": [WRITE_FACTS, PREFERENCES],
     "vote_memory": [WRITE_FACTS, PREFERENCES],
     "review_change": [READ_FACTS],
-    "search_code": [Power(Kind.FACTS, "Search and read the code of your indexed repositories")],
+    "search_code": [READ_FACTS],
     "list_spaces": [SHARED_SPACES, OWN_SPACES],
     "ask_space": [SHARED_SPACES, OWN_SPACES],
     "save_checkpoint": [SESSIONS],
