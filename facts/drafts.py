@@ -62,15 +62,16 @@ class Draft:
         return _keyed(duplicate_key(self.fact))
 
     @cached_property
-    def rejection_keys(self) -> list[str]:
-        """The keys of rejections that cover this text. A new rejection is stored under the first.
-
-        Stored rejections may have the exact key, and their text is gone. So the likely spellings
-        are tried too.
-        """
+    def spelling_keys(self) -> list[str]:
+        """The `key` of this text, and of its likely spellings with other capitals or marks."""
         text, first = self.fact.rstrip("!"), self.fact[:1]
         spellings = (self.fact, text, first.swapcase() + text[1:], text.lower(), text.capitalize())
-        return [_keyed(loose_key(self.fact)), *(_keyed(duplicate_key(one)) for one in spellings)]
+        return [_keyed(duplicate_key(one)) for one in spellings]
+
+    @cached_property
+    def rejection_keys(self) -> list[str]:
+        """A new rejection is stored under the first of these. Stored ones may have a `key`."""
+        return [_keyed(loose_key(self.fact)), *self.spelling_keys]
 
     @cached_property
     def risks(self) -> list[str]:

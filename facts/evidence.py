@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import F
 
 from facts import access
 from facts.citations import Citation, Evidence, State, capture
 from facts.delivery.checking import Finding, StoredEvidence
-from facts.delivery.citing_anew import places_cited_anew, places_to_confirm
+from facts.delivery.citing_anew import Places, places_cited_anew, places_to_confirm
 from facts.drafts import refuse_secrets, refusing_bad_citations
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at, try_sync
 from facts.models import EvidenceSet, Memory
@@ -27,8 +30,8 @@ class Upload:
 
     items: Sequence[object]
     commit: str = ""
-    # Beside `same_as`: the client has found that the fact's list of places stays as it is.
-    keeps_places: bool = False
+    # Beside `same_as`, if the client has compared its citations with the fact's in its tree.
+    scope: Places | None = None
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,7 @@ class CapturedEvidence:
     evidence: tuple[Evidence, ...]
     commit: str
     source: str
-    # It was captured as a stored fact's whole list of places, and not from a caller's citations.
-    is_whole_list: bool = False
+    scope: Places = Places.cited
 
     @property
     def places(self) -> list[Citation]:
@@ -83,20 +85,22 @@ def recapture_evidence(code: RepositoryCode, fact: Memory) -> CapturedEvidence |
     finding = check_facts(code, [fact])[0].finding
     with refusing_bad_citations():
         places = places_to_confirm(finding, fact.citations)
-    return replace(capture_at(code, places), is_whole_list=True) if places else None
+    return replace(capture_at(code, places), scope=Places.whole) if places else None
 
 
 def cited_anew(fact: Memory, captured: CapturedEvidence, upload: Upload | None) -> CapturedEvidence:
     """Returns the evidence that a store with `same_as` offers for the fact."""
     assert fact.repository is not None
     if upload:
-        return replace(captured, is_whole_list=not upload.keeps_places)
+        is_long_enough = len(captured.evidence) >= len(fact.citations)
+        guess = Places.whole if is_long_enough else Places.cited
+        return replace(captured, scope=upload.scope or guess)
     if not captured.commit:
         return captured
     code = code_at(fact.repository, captured.commit)
     with refusing_bad_citations():
-        places = places_cited_anew(check_facts(code, [fact])[0].finding, captured.places)
-    return replace(capture_at(code, places), is_whole_list=True) if places else captured
+        places, scope = places_cited_anew(check_facts(code, [fact])[0].finding, captured.places)
+    return replace(captured if places == captured.places else capture_at(code, places), scope=scope)
 
 
 def is_gone(fact: Memory, commit: str) -> bool:
@@ -158,15 +162,15 @@ def looks_risky(items: Iterable[Json]) -> bool:
 def stored_evidence(ids: Collection[int]) -> dict[int, list[StoredEvidence]]:
     """Each fact's evidence sets, newest first, but for those that wait for an admin."""
     evidence_sets = defaultdict(list)
-    rows = EvidenceSet.objects.filter(memory__in=ids).values_list(
-        "id", "memory", "status", "items", "commit", "created_at", "is_quotable", "memory__held_by"
-    )
-    for id, memory_id, status, items, commit, time, is_quotable, held_by in rows:
-        if status != EvidenceSet.Status.WAITING:
-            # Lines that were found in the mirror are the repository's own, whoever uploaded them.
-            flags = is_quotable or id == held_by, status == EvidenceSet.Status.OUTDATED
-            stored = StoredEvidence(id, items, commit, int(time.timestamp()), *flags)
-            evidence_sets[memory_id].append(stored)
+    columns = ("id", "items", "commit", "list_number", "memory", "status", "created_at")
+    rows = EvidenceSet.objects.filter(memory__in=ids).exclude(status=EvidenceSet.Status.WAITING)
+    row: Any
+    for row in rows.values(*columns, quotable=F("is_quotable"), held_by=F("memory__held_by")):
+        # Lines that were found in the mirror are the repository's own, whoever uploaded them.
+        row["quotable"] |= row.pop("held_by") == row["id"]
+        row["outdated"] = row.pop("status") == EvidenceSet.Status.OUTDATED
+        row["stored_at"] = int(row.pop("created_at").timestamp())
+        evidence_sets[row.pop("memory")].append(StoredEvidence(row))
     return evidence_sets
 
 

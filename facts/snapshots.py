@@ -7,16 +7,13 @@ from typing import TypeVar
 from rapidfuzz.fuzz import ratio
 
 from facts.citations import Citation, Evidence
-from facts.citations.values import replacements, uses_value
+from facts.citations.values import replacements, says_must_match, uses_value
 
 T = TypeVar("T")
 
 # In percent. An edited value leaves a line far more alike than this.
 ALIKE = 60
 NUMBER = re.compile(r"(?<![\w./-])v?(\d+(?:[.,_]\d+)*)")
-NUMBER_WORD = re.compile(
-    r"\b(?:zero|once|twice|one|two|three|four|five|six|seven|eight|nine|ten)\b"
-)
 
 
 def for_places(
@@ -83,13 +80,12 @@ def is_bump_in_step(sentence: str, old: Sequence[Evidence], new: Sequence[Eviden
 
 
 def _may_name(sentence: str, value: str) -> bool:
-    """A word such as EUR can be named in any language, and 30000 as "half a minute"."""
-    sentence, value = sentence.casefold(), value.casefold()
-    if not re.search(r"\d", value) or value in sentence:
+    """EUR can be named as "euros", and 30 as "half a minute". Only a version is hard to reword."""
+    if not re.search(r"\d", value) or value.casefold() in sentence.casefold():
         return True
     numbers = NUMBER.findall(sentence)
-    if re.fullmatch(r"[\d_]+|\d+\.\d+", value):
-        return bool(numbers or NUMBER_WORD.search(sentence))
+    if re.fullmatch(r"[\d_]+(\.\d+)?[A-Za-z]{0,3}", value):
+        return bool(numbers) or not says_must_match(sentence)
     return any(number in value for number in numbers)
 
 

@@ -13,6 +13,7 @@ from facts import access, limits, snapshots
 from facts.actions import steps
 from facts.citations import Citation, Evidence
 from facts.cited_lines import is_mismatch
+from facts.delivery.citing_anew import Places
 from facts.evidence import CapturedEvidence, looks_risky, place_json, refuse_excluded
 from facts.models import EvidenceSet, Hold, Memory, Status
 from facts.search.versions import save_and_reindex
@@ -27,7 +28,7 @@ from policies.vocabulary import Review, Right
 
 CURRENT, WAITING, OUTDATED = EvidenceSet.Status
 EVIDENCE_WAITS = (
-    "The new evidence waits for an admin. Until it is accepted, the fact is withheld where its "
+    "New evidence waits for an admin. Until it is accepted, the fact is withheld where its "
     "cited code has changed."
 )
 
@@ -43,32 +44,39 @@ class Taken(Enum):
 def add_evidence(actor: Actor, fact: Memory, captured: CapturedEvidence) -> Taken:
     """Add an evidence set, and keep the older ones for older branches. The caller saves."""
     sets = list(fact.evidence_sets.all())
-    current = [one.evidence for one in sets if one.status == CURRENT]
+    number = max((one.list_number for one in sets if one.status != WAITING), default=0)
+    current = [one.evidence for one in sets if (one.status, one.list_number) == (CURRENT, number)]
     cited = list(map(Citation.from_json, fact.citations))
     words = {place for place in cited if place.is_attested}
     has_new_words = any(place.is_attested and place not in words for place in captured.places)
     if words and (has_new_words or set(captured.places) <= words < set(cited)):
         # An admin approved the stored words, together with any code that they came with.
         return Taken.CITES_OTHER_PLACES
-    if not (captured.is_whole_list or has_new_words or _mends_mismatch(fact, captured.evidence)):
+    if has_new_words or _mends_mismatch(fact, captured.evidence):
+        captured = replace(captured, scope=Places.new)
+    taken = Taken.YES
+    if captured.scope == Places.cited:
         known = current or [one.evidence for one in sets if one.status == OUTDATED]
         if not (evidence := _snapshot(known, cited, captured.evidence)):
             return Taken.CITES_OTHER_PLACES
-        captured = replace(captured, evidence=evidence)
-    if captured.evidence in current:
-        return Taken.YES
+        if len(evidence) < len(captured.evidence):
+            captured, taken = replace(captured, evidence=evidence), Taken.CITES_OTHER_PLACES
+    if captured.evidence in (current[:1] if captured.scope == Places.new else current):
+        return taken
+    if captured.scope == Places.new:
+        number += 1
     if has_new_words:
         _hold_as_attested(actor, fact)
-    elif _needs_admin(actor, fact):
-        if not captured.is_whole_list and any(
-            snapshots.has_same_code(one, captured.evidence) for one in current
-        ):
-            return Taken.YES
-        if not any(snapshots.is_bump_in_step(fact.fact, one, captured.evidence) for one in current):
-            _propose(actor, fact, captured, [one for one in sets if one.status == WAITING])
-            return Taken.WAITS_FOR_ADMIN
-    _make_current(actor, fact, steps.create_evidence_set(actor, fact, captured))
-    return Taken.YES
+    elif _needs_admin(actor, fact, has_evidence=bool(sets)) and not _is_harmless(
+        fact, current, captured
+    ):
+        is_known = any(snapshots.has_same_code(one, captured.evidence) for one in current)
+        if is_known and captured.scope == Places.cited:
+            return taken
+        _propose(actor, fact, captured, number)
+        return Taken.WAITS_FOR_ADMIN
+    _make_current(actor, fact, steps.create_evidence_set(actor, fact, captured, list_number=number))
+    return taken
 
 
 def outdate_evidence(fact: Memory, kept_id: int | None) -> None:
@@ -79,7 +87,16 @@ def outdate_evidence(fact: Memory, kept_id: int | None) -> None:
     fact.state_key = ""
 
 
-def accept_waiting(actor: Actor, fact: Memory, waiting: EvidenceSet) -> None:
+def accept_only_waiting(actor: Actor, fact: Memory) -> None:
+    """Accept the set that waits, if there is one. Several may contradict each other."""
+    waiting = list(fact.evidence_sets.filter(status=WAITING))
+    if len(waiting) > 1:
+        raise Conflict(f"Several sets of evidence wait for fact {fact.pk}. Choose at {fact.url}.")
+    if waiting:
+        _accept(actor, fact, waiting[0])
+
+
+def _accept(actor: Actor, fact: Memory, waiting: EvidenceSet) -> None:
     """An admin has read the lines, so agents may be shown them unless they look risky."""
     assert fact.repository is not None
     refuse_excluded(fact.repository, (item.path for item in waiting.evidence))
@@ -100,7 +117,7 @@ def decide_evidence(
         if waiting is None:
             raise NotFound("This evidence no longer waits. Reload the page.")
         if accept:
-            accept_waiting(actor, fact, waiting)
+            _accept(actor, fact, waiting)
             save_and_reindex(fact)
         else:
             waiting.delete()
@@ -123,22 +140,32 @@ def _mends_mismatch(fact: Memory, evidence: Sequence[Evidence]) -> bool:
     return is_marked and not is_mismatch(fact.fact, evidence)
 
 
-def _needs_admin(actor: Actor, fact: Memory) -> bool:
+def _needs_admin(actor: Actor, fact: Memory, *, has_evidence: bool) -> bool:
     """New evidence serves a fact on code that no admin has seen, so it is reviewed like a fact."""
     assert fact.repository is not None
-    is_reviewed = resolve.review(fact.repository.chain) == Review.ALL
-    is_guarded = fact.is_protected or (is_reviewed and fact.status == Status.ACTIVE)
+    if fact.status == Status.PENDING:
+        # The queue shows one set, and approving the fact must not bring in another unseen.
+        is_reviewed = has_evidence and fact.holds != [Hold.SIMILAR]
+    else:
+        is_reviewed = resolve.review(fact.repository.chain) == Review.ALL
+    is_guarded = fact.is_protected or is_reviewed
     return is_guarded and Right.CURATE_FACTS not in rights(actor, fact.repository)
 
 
-def _propose(
-    actor: Actor, fact: Memory, captured: CapturedEvidence, waiting: Sequence[EvidenceSet]
-) -> None:
+def _is_harmless(
+    fact: Memory, current: Sequence[Sequence[Evidence]], new: CapturedEvidence
+) -> bool:
+    is_bump = any(snapshots.is_bump_in_step(fact.fact, one, new.evidence) for one in current)
+    return is_bump and new.scope != Places.new
+
+
+def _propose(actor: Actor, fact: Memory, captured: CapturedEvidence, list_number: int) -> None:
+    waiting = list(fact.evidence_sets.filter(status=WAITING))
     if any(snapshots.has_same_code(one.evidence, captured.evidence) for one in waiting):
         return
     for oldest in waiting[limits.WAITING_EVIDENCE_SETS - 1 :]:
         oldest.delete()
-    steps.create_evidence_set(actor, fact, captured, WAITING)
+    steps.create_evidence_set(actor, fact, captured, status=WAITING, list_number=list_number)
     steps.log_memory(actor, "propose_evidence", fact, commit=captured.commit)
 
 

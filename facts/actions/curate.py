@@ -19,6 +19,7 @@ from facts.evidence import check_facts, place_json, recapture_evidence
 from facts.mirrors.reading import LONG_WAIT, code_at
 from facts.models import EvidenceSet, Memory, Rejection, Status, Vote
 from facts.models.memory import MemoryQuerySet
+from facts.ranking.terms import terms
 from facts.search import semantics
 from facts.search.versions import save_and_reindex
 from policies.access import require
@@ -119,8 +120,7 @@ def approve_facts(
                 if captured := captures.get(id):
                     confirming.add_evidence(actor, fact, captured)
                 if with_evidence:
-                    for waiting in fact.evidence_sets.filter(status=confirming.WAITING).reverse():
-                        confirming.accept_waiting(actor, fact, waiting)
+                    confirming.accept_only_waiting(actor, fact)
                 steps.approve(actor, fact)
                 approved.append(id)
         if approved:
@@ -170,7 +170,7 @@ def edit_fact(
     A new sentence keeps only the evidence that verifies the fact at `ref`.
     """
     before = _chosen(actor, repository, [id]).get()
-    seen_id = _evidence_in_view(before, ref) if draft.key != before.text_key else None
+    seen_id = _evidence_in_view(before, draft, ref) if draft.key != before.text_key else None
     vectors = semantics.vectors_for(draft.subject, draft.fact, before.path_list)
     with audited():
         fact = _chosen(actor, repository, [id]).get()
@@ -201,16 +201,19 @@ def edit_fact(
     return fact
 
 
-def _evidence_in_view(fact: Memory, ref: str) -> int | None:
+def _evidence_in_view(fact: Memory, draft: Draft, ref: str) -> int | None:
     """Returns the id of the evidence set that the fact's page shows as standing, if one does."""
     assert fact.repository is not None
     finding = check_facts(code_at(fact.repository, ref), [fact])[0].finding
     if finding.evidence_set:
         return finding.evidence_set.id if finding.state in DELIVERED else None
-    # No code can be read, so the page shows the newest stored lines.
-    is_doubted = fact.client_doubt or fact.state in DOUBTFUL
+    # No code can be read. The newest lines stay, unless the edit takes out a word that they show.
     newest = fact.evidence_sets.filter(status=confirming.CURRENT).first()
-    return newest.pk if newest and not is_doubted else None
+    if newest is None or fact.client_doubt or fact.state in DOUBTFUL:
+        return None
+    removed = set(terms(fact.fact)) - set(terms(draft.fact))
+    lines = "\n".join(line for item in newest.evidence for line in item.lines)
+    return newest.pk if removed.isdisjoint(terms(lines)) else None
 
 
 def with_same_text(repository: Repository, ids: Collection[int]) -> MemoryQuerySet:

@@ -61,7 +61,7 @@ def save_vectors(memory: Memory, vectors: Vectors | None) -> None:
 
 
 def create_evidence_set(
-    actor: Actor, fact: Memory, captured: CapturedEvidence, status: str = EvidenceSet.Status.CURRENT
+    actor: Actor, fact: Memory, captured: CapturedEvidence, **fields: object
 ) -> EvidenceSet:
     assert fact.repository is not None
     # A path may have been excluded since the capture.
@@ -72,7 +72,6 @@ def create_evidence_set(
     )
     return EvidenceSet.objects.create(
         memory=fact,
-        status=status,
         items=items,
         is_quotable=not is_withheld,
         commit=captured.commit,
@@ -80,6 +79,7 @@ def create_evidence_set(
         author=actor.user,
         token=actor.token,
         session=actor.session,
+        **fields,
     )
 
 
@@ -186,12 +186,22 @@ def delete_memories(memories: QuerySet[Memory], *, revive_as: Actor | None = Non
             if older.pk not in successors:
                 older.shelf_version = versions[older.repository_id, older.owner_id]
                 _relink(older, successors, revive_as)
+        _keep_rivals(batch, successors)
         doomed = Memory.objects.filter(pk__in=batch)
         lock_for_deletion(doomed)
         doomed.only("pk").delete()
     if rows:
         scrub_after_commit()
     return list(successors)
+
+
+def _keep_rivals(batch: Sequence[int], deleted: Collection[int]) -> None:
+    """Point the corrections of a deleted fact at the oldest of them, so that only one is served."""
+    oldest: dict[int | None, int] = {}
+    proposals = Memory.objects.filter(proposed_for__in=batch, kind=MemoryKind.FACT).order_by("pk")
+    for id, target in proposals.values_list("pk", "proposed_for"):
+        if id not in deleted and oldest.setdefault(target, id) != id:
+            Memory.objects.filter(pk=id).update(proposed_for=oldest[target])
 
 
 def _relink(memory: Memory, deleted: dict[int, int | None], revive_as: Actor | None) -> None:
@@ -207,5 +217,6 @@ def _relink(memory: Memory, deleted: dict[int, int | None], revive_as: Actor | N
         if memory.successor_id is None and revive_as:
             memory.status = Status.ACTIVE
             memory.pinned = Memory.objects.filter(pk=last, pinned=True).exists()
+            Memory.objects.filter(proposed_for=last).update(proposed_for=memory)
             log_memory(revive_as, "activate", memory, holds=[])
     memory.save()

@@ -9,6 +9,7 @@ from facts import access, limits, usage
 from facts.actions import confirming, saving
 from facts.actions.saving import NEIGHBOURS, UNSETTLED, Settlement, Stored
 from facts.cited_lines import is_mismatch
+from facts.delivery.citing_anew import Places
 from facts.drafts import Draft
 from facts.evidence import (
     CapturedEvidence,
@@ -52,13 +53,12 @@ def store_fact(
     if captured and settlement.same_as is not None:
         captured = cited_anew(_named_fact(repository, settlement.same_as), captured, upload)
     stored = save_fact(actor, repository, draft, captured, settlement, embedding=embedding)
-    is_unsettled = stored.taken == confirming.Taken.CITES_OTHER_PLACES and not (
-        settlement or upload
-    )
-    if captured and is_unsettled and is_gone(stored.memory, captured.commit):
-        # None of its places is left to lose, so these citations take theirs.
-        whole_list = replace(captured, is_whole_list=True)
-        return save_fact(actor, repository, draft, whole_list, embedding=embedding)
+    was_passed_over = stored.taken == confirming.Taken.CITES_OTHER_PLACES
+    is_plain = not (settlement or upload)
+    if captured and was_passed_over and is_plain and is_gone(stored.memory, captured.commit):
+        # None of its places is left to lose here, so these citations stand in for them.
+        whole = replace(captured, scope=Places.whole)
+        return save_fact(actor, repository, draft, whole, embedding=embedding)
     return stored
 
 
@@ -92,8 +92,9 @@ def save_fact(
         refuse_if_rejected(repository, draft)
         new.holds = [*holds, *fact_holds(repository, draft)]
 
-        copies = access.unexcluded_facts(repository, repository.facts.filter(text_key=draft.key))
-        same = saving.current_copy(copies)
+        alike = repository.facts.filter(text_key__in=draft.spelling_keys)
+        copies = access.unexcluded_facts(repository, alike)
+        same = saving.current_copy(one for one in copies if one.text_key == draft.key)
         if settlement.same_as is not None:
             target = _named_fact(repository, settlement.same_as)
             if same and saving.is_held_only_as_similar(same):
@@ -108,7 +109,7 @@ def save_fact(
             old = next(iter(_facts_in_order(repository, [proposed_for])), None)
         saving.refuse_if_full(repository, memory_count(repository))
         near = _facts_in_order(repository, comparison.current_ids())
-        return _create_fact(actor, new, vectors, captured, near, old or corrected)
+        return _create_fact(actor, new, vectors, captured, near, corrected or old)
 
 
 def require_fact_writer(actor: Actor, repository: Repository) -> None:
@@ -130,6 +131,8 @@ def require_citations(draft: Draft) -> None:
 def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
     rejections = Rejection.objects.filter(repository=repository.pk)
     for rejection in rejections.filter(text_key__in=draft.rejection_keys):
+        if repository.facts.filter(text_key=draft.key).exists():
+            return  # The admin rejected another spelling, and kept this one.
         note = f" Their reason: {rejection.note}" if rejection.note else ""
         raise Conflict(
             f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
@@ -141,9 +144,10 @@ def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
 def corrected_by_admin(
     repository: Repository, draft: Draft, copies: Sequence[Memory] = ()
 ) -> Memory | None:
-    """Returns the fact that an admin has put in place of this sentence, by an edit or an approval.
+    """Returns the fact by which an admin has decided about this sentence, if there is one.
 
-    Storing the sentence again would undo that, so it is a proposal. `copies` have the same text.
+    They edited the sentence away, approved its correction, or stand behind another spelling of it.
+    A new fact would undo that, so it is a proposal. `copies` have the sentence, in any spelling.
     """
     revisions = Revision.objects.filter(memory__repository=repository.pk)
     said = loose_key(draft.fact)
@@ -218,7 +222,8 @@ def _reinforce_fact(
     """Count `new`, which is not saved, as a confirmation of the stored `fact`."""
     assert fact.repository is not None
     if old == fact:
-        old = None
+        # The same sentence in its own place is how a caller gives a fact other citations.
+        old, captured = None, captured and replace(captured, scope=Places.new)
     holds = set(fact.holds)
     taken = confirming.add_evidence(actor, fact, captured) if captured else None
     if taken == confirming.Taken.YES:

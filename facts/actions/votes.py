@@ -8,6 +8,7 @@ from audit.chain import audited
 from facts import access, limits
 from facts.actions import confirming, steps
 from facts.actions.store import require_fact_writer
+from facts.delivery.citing_anew import Places
 from facts.drafts import clean_text
 from facts.evidence import (
     CapturedEvidence,
@@ -65,11 +66,6 @@ def vote(
     return memory
 
 
-def waits_for_admin(actor: Actor, fact: Memory) -> bool:
-    """Whether evidence with which the actor has confirmed the fact has yet to be accepted."""
-    return fact.evidence_sets.filter(status=confirming.WAITING, author=actor.user).exists()
-
-
 def _new_evidence(memory: Memory, ref: str, upload: Upload | None) -> CapturedEvidence | None:
     if memory.repository is None:
         return None
@@ -81,7 +77,7 @@ def _new_evidence(memory: Memory, ref: str, upload: Upload | None) -> CapturedEv
         if len(upload.items) not in (sizes or {len(memory.citations)}):
             detail = "evidence: send one item for each of the fact's citations."
             raise Invalid(detail, code="invalid_citation", field="evidence")
-        return replace(read_upload(memory.repository, upload), is_whole_list=True)
+        return replace(read_upload(memory.repository, upload), scope=Places.whole)
     code = code_at(memory.repository, ref, patience=LONG_WAIT)
     return recapture_evidence(code, memory) if code.mirror else None
 

@@ -7,6 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from facts import limits
+from facts.delivery.citing_anew import Places
 from facts.learning import BATCH_PREFIX
 from facts.models import Status, Vote
 from facts.states import STATES
@@ -91,9 +92,8 @@ class Wording(Input):
 class FactInput(Wording, WithEvidence, Provenance):
     applies_to = texts(limits.APPLIES_TO_PATTERNS, 300, default=list)
     always = serializers.BooleanField(default=False, help_text="It matters in every task.")
-    keeps_places = serializers.BooleanField(
-        default=False,
-        help_text="With `same_as` and `evidence`: the fact keeps its places.",
+    places = serializers.ChoiceField(
+        list(Places), required=False, help_text="With `same_as`: which list `evidence` is of."
     )
     batch = batch_name(help_text="The run of `learn` in whose batch it waits for an admin.")
     batch_limit = serializers.IntegerField(

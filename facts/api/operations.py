@@ -151,7 +151,7 @@ def vote(actor: Actor, id: int, data: object) -> Json:
     waits = " It now waits for review." if memory.status == Status.PENDING else ""
     if memory.disputed and not waits:
         waits = " It is delivered as disputed. If you know what is true, store that with replaces."
-    if asked["direction"] == Vote.Direction.UP and votes.waits_for_admin(actor, memory):
+    if asked["direction"] == Vote.Direction.UP and memory.has_waiting_evidence:
         waits += f" {EVIDENCE_WAITS}"
     return {"memory": shown, "detail": f"Recorded your {asked['direction']} of {id}.{waits}"}
 
@@ -196,7 +196,7 @@ def _draft(asked: Values) -> Draft:
 def _upload(asked: Values) -> Upload | None:
     if "evidence" not in asked:
         return None
-    return Upload(asked["evidence"], asked["commit"], asked.get("keeps_places", False))
+    return Upload(asked["evidence"], asked["commit"], asked.get("places"))
 
 
 def _settlement(asked: Values) -> saving.Settlement:
@@ -249,8 +249,8 @@ def _explanation(stored: saving.Stored, draft: Draft) -> Iterable[str]:
         yield EVIDENCE_WAITS
     elif stored.taken == Taken.CITES_OTHER_PLACES:
         yield (
-            "Its citations stay as they are, and yours were not taken as evidence. To change them, "
-            f"store it with same_as: {memory.pk}, and cite all of its places and the new ones."
+            "Its citations stay as they are. To give it another list, store its own sentence with "
+            f"replaces: {memory.pk}, and cite every place that it should have."
         )
     for hold in memory.holds:
         if hold == Hold.SIMILAR and not ids and len(memory.holds) > 1:

@@ -1,6 +1,7 @@
 """Checking facts against a tree, each by the best of its evidence sets."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -24,7 +25,7 @@ from facts.types import Json
 # Of a whole file only hashes are kept, so there are no lines to show.
 FILE_GONE = "- (the whole file)"
 FILE_REWRITTEN = "- (half or more of the file as it was cited)\n+ (other content: read the file)"
-REWORDED = "(these lines are as they were cited, but the fact was reworded since)"
+REWORDED = "(these lines are as they were cited, but not for the fact as it is now worded)"
 UNQUOTED = "(withheld until an admin has read it)"
 # The states in which a fact is withheld until someone judges it.
 DOUBTFUL = (State.changed, State.missing)
@@ -35,22 +36,18 @@ _RANKS = {state: rank for rank, state in enumerate(State)}
 class StoredEvidence:
     """One evidence set in its stored form. It is parsed only if it has to be looked for."""
 
-    def __init__(
-        self,
-        id: int,
-        items: Sequence[Json],
-        commit: str,
-        stored_at: int,
-        is_quotable: bool,
-        is_outdated: bool = False,
-    ) -> None:
-        self.id, self.items = id, items
+    def __init__(self, sent: Json) -> None:
+        self.id: int = sent["id"]
+        self.items: Sequence[Json] = sent["items"]
         # The commit that was checked out at the capture, if known, and the Unix time of it.
-        self.commit, self.stored_at = commit, stored_at
+        self.commit: str = sent["commit"]
+        self.stored_at: int = sent["stored_at"]
         # False for uploaded lines that no agent may be shown.
-        self.is_quotable = is_quotable
+        self.is_quotable: bool = sent["quotable"]
         # True if it was captured for an earlier wording. It then verifies nothing.
-        self.is_outdated = is_outdated
+        self.is_outdated: bool = sent["outdated"]
+        self.list_number: int = sent["list_number"]
+        self.json = sent
 
     @cached_property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -63,19 +60,6 @@ class StoredEvidence:
     @property
     def is_only_attested(self) -> bool:
         return all("attested" in item.get("assertion", ()) for item in self.items)
-
-    def as_json(self) -> Json:
-        origin = {"id": self.id, "commit": self.commit, "stored_at": self.stored_at}
-        return origin | {
-            "items": self.items,
-            "quotable": self.is_quotable,
-            "outdated": self.is_outdated,
-        }
-
-    @classmethod
-    def from_json(cls, sent: Json) -> "StoredEvidence":
-        origin = sent["id"], sent["items"], sent["commit"], sent["stored_at"]
-        return cls(*origin, sent["quotable"], sent["outdated"])
 
 
 def current_sets(evidence_sets: Sequence[StoredEvidence]) -> Sequence[StoredEvidence]:
@@ -196,11 +180,17 @@ class Checker:
 
     def _best(self, evidence_sets: Sequence[StoredEvidence], sentence: str) -> Finding:
         findings = [self._finding(one, sentence) for one in current_sets(evidence_sets)]
-        # A place that was added to the list counts wherever it exists, and so does a dropped one.
         present = [one for one in findings if one.state != State.missing]
-        most = max((len(one.locations) for one in present), default=0)
-        widest = [one for one in present if len(one.locations) == most]
-        return min(widest or findings, key=_faults, default=Finding(State.unchecked))
+        newest = max(map(_list_number, present), default=0)
+        deciding = [one for one in present if _list_number(one) == newest]
+        # A set that lacks a place does not speak for a fact whose code has changed at that place.
+        failed = [_places(one) for one in deciding if one.state not in DELIVERED]
+        deciding = [
+            one
+            for one in deciding
+            if one.state not in DELIVERED or all(its <= _places(one) for its in failed)
+        ]
+        return min(deciding or findings, key=_faults, default=Finding(State.unchecked))
 
     def _finding(self, evidence_set: StoredEvidence, sentence: str) -> Finding:
         locations = []
@@ -244,10 +234,18 @@ def citation_json(location: Location, is_quotable: bool = True) -> Json:
     return citation
 
 
-def _faults(finding: Finding) -> tuple[int, bool, int]:
+def _list_number(finding: Finding) -> int:
+    return finding.evidence_set.list_number if finding.evidence_set else 0
+
+
+def _places(finding: Finding) -> Counter[object]:
+    return Counter(at.assertion or at.path for at in finding.locations)
+
+
+def _faults(finding: Finding) -> tuple[int, int, bool, int]:
     is_withheld = bool(finding.evidence_set and not finding.evidence_set.is_quotable)
     unverified = sum(one.state != State.verified for one in finding.locations)
-    return _RANKS[finding.state], is_withheld, unverified
+    return _RANKS[finding.state], -len(finding.locations), is_withheld, unverified
 
 
 def names_old_path(sentence: str, old: str, new: str) -> bool:

@@ -1,16 +1,28 @@
 """Which places to capture when someone confirms a fact in a tree.
 
-A fact has one list of places. An upvote captures that list where it now stands. Only `same_as`
-changes the list, and never at the cost of a place that still stands.
+A fact has one list of places. An upvote captures that list where it now stands. Changing the list
+is an explicit step, so that no store drops a place by accident.
 """
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 from facts.citations import Citation, InvalidCitation, Location, State
 from facts.citations.locating import DELIVERED
 from facts.citations.parsing import MAX_CITATIONS
 from facts.delivery.checking import Finding
 from facts.types import Json
+
+
+class Places(StrEnum):
+    """How the places of new evidence relate to the list of the stored fact that it is for."""
+
+    # Whatever the caller cited. It counts only if it holds each of the fact's places.
+    cited = "cited"
+    # The fact's list as it stands in the caller's tree, with other lines for what is gone there.
+    whole = "whole"
+    # A list that takes the place of the old one, also where the old places still exist.
+    new = "new"
 
 
 def places_to_confirm(finding: Finding, stored: Sequence[Json]) -> list[Citation]:
@@ -28,33 +40,27 @@ def places_to_confirm(finding: Finding, stored: Sequence[Json]) -> list[Citation
     return [one.citation for one in finding.locations] or list(map(Citation.from_json, stored))
 
 
-def places_cited_anew(finding: Finding, cited: Sequence[Citation]) -> list[Citation] | None:
-    """Returns the fact's list after a store with `same_as`, or None if it stays as it is.
+def places_cited_anew(finding: Finding, cited: Sequence[Citation]) -> tuple[list[Citation], Places]:
+    """Returns what to capture for a store with `same_as`.
 
-    A citation of other lines takes the place of one that has changed or is gone. It is added to a
-    list that stands only if the caller cites that whole list too, since a rewording often comes
-    with an example of its own. An edit that the caller does not cite is not confirmed.
+    A rewording often comes with an example of its own, which must not become one of the fact's
+    places. So a caller has to cite each changed place, or else the whole list as it should be.
     """
     found = [at for at in finding.locations if at.state != State.missing]
     others = [one for one in cited if not any(_overlaps(one, at) for at in found)]
-    places, is_all_cited = [], True
-    for at in found:
-        again = next((one for one in cited if _overlaps(one, at)), None)
-        is_all_cited &= again is not None
-        if at.state != State.changed:
-            places.append(at.citation)
-        elif again or others:
-            places.append(again or others.pop(0))
-        else:
-            return None
-    if finding.state in DELIVERED and not (is_all_cited and others):
-        return None
-    if len(places := list(dict.fromkeys([*places, *others]))) > MAX_CITATIONS:
+    uncited = [at for at in found if not any(_overlaps(one, at) for one in cited)]
+    changed = [at for at in uncited if at.state == State.changed]
+    if changed and changed == uncited and len(others) >= len(changed):
+        return list(cited), Places.new
+    if changed or (finding.state in DELIVERED and (uncited or not others)):
+        return list(cited), Places.cited
+    places = [*(at.citation for at in uncited), *cited]
+    if len(places) > MAX_CITATIONS:
         raise InvalidCitation(
             f"With its places that still stand, the fact would have over {MAX_CITATIONS} "
             "citations. Cite fewer."
         )
-    return places
+    return places, Places.whole
 
 
 def _overlaps(cited: Citation, at: Location) -> bool:

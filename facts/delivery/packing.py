@@ -30,16 +30,16 @@ class Candidate(NamedTuple):
     def as_json(self) -> Json:
         return {
             "memory": self.memory,
-            "evidence_sets": [evidence_set.as_json() for evidence_set in self.evidence_sets],
-            "successor_sets": [evidence_set.as_json() for evidence_set in self.successors],
-            "predecessor_sets": [evidence_set.as_json() for evidence_set in self.predecessors],
+            "evidence_sets": [evidence_set.json for evidence_set in self.evidence_sets],
+            "successor_sets": [evidence_set.json for evidence_set in self.successors],
+            "predecessor_sets": [evidence_set.json for evidence_set in self.predecessors],
             "score": self.score,
         }
 
     @classmethod
     def from_json(cls, sent: Json) -> "Candidate":
         evidence_sets, successors, predecessors = (
-            [StoredEvidence.from_json(one) for one in sent[name]]
+            [StoredEvidence(one) for one in sent[name]]
             for name in ("evidence_sets", "successor_sets", "predecessor_sets")
         )
         return cls(sent["memory"], evidence_sets, successors, sent["score"], predecessors)

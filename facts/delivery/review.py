@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from facts.citations import Citation, Location, Review, Tree, review_all
+from facts.citations import Citation, Evidence, Location, Review, Tree, review_all
 from facts.citations.assertions import in_scope
 from facts.delivery import text
 from facts.delivery.checking import Checker, StoredEvidence, citation_json, current_sets
@@ -21,8 +21,10 @@ def touched(
     before: Checker, facts: Sequence[Sequence[StoredEvidence]], paths: Collection[str]
 ) -> list[int]:
     """The positions of the facts whose code was in one of the changed paths before the change."""
-    found = enumerate(before.findings(facts))
-    return [at for at, one in found if any(_is_among(place, paths) for place in one.locations)]
+    sets = [(at, one) for at, fact in enumerate(facts) for one in current_sets(fact)]
+    found = zip(sets, before.findings([[one] for _, one in sets]), strict=True)
+    places = ((at, place) for (at, _), finding in found for place in finding.locations)
+    return sorted({at for at, place in places if _is_among(place, paths)})
 
 
 def _is_among(place: Location, paths: Collection[str]) -> bool:
@@ -31,10 +33,7 @@ def _is_among(place: Location, paths: Collection[str]) -> bool:
 
 def review_candidates(base: Tree, head: Tree, candidates: Sequence[Candidate]) -> Reviewed:
     """Compare the facts between the merge base and `head`. Out-of-sync findings come first."""
-    evidence = [
-        [evidence_set.evidence for evidence_set in current_sets(candidate.evidence_sets)]
-        for candidate in candidates
-    ]
+    evidence = [_newest_list(candidate.evidence_sets) for candidate in candidates]
     reviewed = Reviewed([], [])
     reviews = review_all(base, head, evidence, [one.memory["fact"] for one in candidates])
     for candidate, found in zip(candidates, reviews, strict=True):
@@ -65,6 +64,13 @@ def sentence(finding: Json) -> str:
     if finding["in_step"]:
         return f"The change keeps {changed} in step. Confirm the fact, so that it applies again."
     return f"The change edits {changed}. Confirm or correct the fact."
+
+
+def _newest_list(evidence_sets: Sequence[StoredEvidence]) -> list[Sequence[Evidence]]:
+    """Oldest first, so that a place which was cited anew elsewhere counts where it still stands."""
+    sets = current_sets(evidence_sets)
+    newest = max((one.list_number for one in sets), default=0)
+    return [one.evidence for one in reversed(sets) if one.list_number == newest]
 
 
 def _finding(candidate: Candidate, found: Review) -> Json:

@@ -34,30 +34,39 @@ def for_older_wordings(fact: Any, sets: list[Any]) -> list[Any]:
 
 
 def that_lost_places(sets: list[Any]) -> list[Any]:
-    """The sets that cite only some of the places of an earlier one."""
+    """The sets that cite only some of the places that an earlier one saw in the same commit.
+
+    In another commit the rest may have been gone. Such a set counts only where that is so.
+    """
     return [
         one
         for at, one in enumerate(sets)
-        if any(places(one.items) < places(earlier.items) for earlier in sets[at + 1 :])
+        for earlier in sets[at + 1 :]
+        if one.commit == earlier.commit and places(one.items) < places(earlier.items)
     ]
 
 
-def has_moved(item: Any, known: list[Any]) -> bool:
-    text = "\n".join(item.get("lines", ()))
-    return any(
-        basename(other["path"]) == basename(item["path"])
-        or (text and SequenceMatcher(None, text, "\n".join(other.get("lines", ()))).ratio() > 0.8)
-        for other in known
+def may_be_same(item: Any, other: Any) -> bool:
+    """Whether two items may be one place, before and after an edit or a move."""
+    if "assertion" in item or "assertion" in other:
+        return bool(item.get("assertion") == other.get("assertion"))
+    if not (item["start"] and other["start"]):
+        return bool(basename(item["path"]) == basename(other["path"]))
+    texts = ("\n".join(one["lines"]) for one in (item, other))
+    # The first four characters of each side are the hash of the line next to the cited ones.
+    ours, theirs = ([side[:4] for side in one["context"].split(".")[:2]] for one in (item, other))
+    return (
+        SequenceMatcher(None, *texts).ratio() > 0.8
+        or (item["path"], item["start"]) == (other["path"], other["start"])
+        or any(one and one == its for one, its in zip(ours, theirs, strict=True))
     )
 
 
 def all_places(sets: list[Any]) -> list[Any]:
-    """The items of the widest set, and the newest item for each file that only others cite."""
+    """The items of the widest set, and the newest item for each place that only others cite."""
     items = list(max(sets, key=lambda one: len(one.items)).items)
     for one in sets:
-        known = list(items)
-        lacking = [item for item in one.items if not places([item]) <= places(known)]
-        items += [item for item in lacking if "assertion" in item or not has_moved(item, known)]
+        items += [new for new in one.items if not any(may_be_same(new, old) for old in items)]
     return items[:MOST_PLACES]
 
 
@@ -83,7 +92,8 @@ def tie_evidence(apps: Any, schema_editor: Any) -> None:
         items = all_places(current)
         if all(len(one.items) < len(items) for one in current):
             # Where one of these places is gone, the narrower sets still count.
-            origin = {"commit": current[0].commit, "captured_by": current[0].captured_by}
+            names = ("commit", "captured_by", "author_id", "token_id", "session")
+            origin = {name: getattr(current[0], name) for name in names}
             fact.evidence_sets.create(items=items, **origin)
         if len(items) > len(fact.citations) and not any("attested" in c for c in fact.citations):
             facts.filter(pk=id).update(citations=list(map(citation, items)), state_key="")
@@ -101,6 +111,11 @@ class Migration(migrations.Migration):
                 default="current",
                 max_length=8,
             ),
+        ),
+        migrations.AddField(
+            model_name="evidenceset",
+            name="list_number",
+            field=models.PositiveIntegerField(db_default=0, default=0),
         ),
         migrations.AddIndex(
             model_name="evidenceset",

@@ -229,6 +229,10 @@ class Memory(models.Model):
         return self.dispute if is_told else ""
 
     @property
+    def has_waiting_evidence(self) -> bool:
+        return self.evidence_sets.filter(status=EvidenceSet.Status.WAITING).exists()
+
+    @property
     def latest_correction(self) -> "Memory":
         """The last of its successors, or itself if it has none."""
         latest = self
@@ -261,7 +265,7 @@ class EvidenceSet(models.Model):
 
     class Status(models.TextChoices):
         CURRENT = "current"
-        # An agent confirmed a fact that an admin stands behind, and no admin has accepted it yet.
+        # It is for a fact that admins review, and none of them has accepted it yet.
         WAITING = "waiting"
         # It was captured for an earlier wording or a shorter list. It locates, and never verifies.
         OUTDATED = "outdated"
@@ -274,6 +278,8 @@ class EvidenceSet(models.Model):
     status = models.CharField(
         max_length=8, choices=Status.choices, default=Status.CURRENT, db_default="current"
     )
+    # Raised when the fact gets a new list of places. Older lists count where that one is missing.
+    list_number = models.PositiveIntegerField(default=0, db_default=0)
     # One `Evidence.to_json()` for each citation. They are never edited.
     items = models.JSONField()
     commit = models.CharField(max_length=64, blank=True)

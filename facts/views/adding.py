@@ -103,9 +103,8 @@ class AddFact(FactsPage):
             return self.done(EVIDENCE_WAITS, fact.get_absolute_url())
         if stored.taken == Taken.CITES_OTHER_PLACES and (self.cited_anew or not settlement.same_as):
             raise Invalid(
-                f"This evidence was not taken: it leaves out a place that fact {fact.pk} cites, or "
-                "changes a person's word. Use Cite it anew on that fact's page, and cite each "
-                "place that has changed or lines to take its place."
+                f"This evidence was not taken: fact {fact.pk} cites other places, or other "
+                "words of a person. Use Cite it anew on its page, and cite all of its places."
             )
         if self.curates:
             # The admin who would review it has just written it.

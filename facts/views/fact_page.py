@@ -138,7 +138,7 @@ class FactPage(CitedCodePage):
         if approves:
             curate.approve_facts(actor=self.actor, repository=self.repository, ids=ids)
             return self.done("You confirmed and approved this fact.")
-        if votes.waits_for_admin(self.actor, self.fact):
+        if self.fact.has_waiting_evidence:
             return self.done(f"You confirmed this fact. {confirming.EVIDENCE_WAITS}")
         return self.done("You confirmed this fact, and its expiry clock starts again.")
 

@@ -14,7 +14,7 @@ from facts.citations import (
     parse_citations,
 )
 from facts.delivery.checking import Checker, Finding
-from facts.delivery.citing_anew import places_cited_anew, places_to_confirm
+from facts.delivery.citing_anew import Places, places_cited_anew, places_to_confirm
 from facts.delivery.packing import Candidate
 from facts.secrets import find_secret
 from facts.types import Json
@@ -40,8 +40,8 @@ def store_fact(workspace: Workspace, fields: Json) -> Json:
         # An excluded file is not read. The portal refuses its path, and names who excluded it.
         is_readable = not any(is_excluded(place.path) for place in places)
         if is_readable and fields.get("same_as"):
-            whole_list = _cited_anew(workspace, tree, fields["same_as"], places)
-            places, fields = whole_list or places, fields | {"keeps_places": not whole_list}
+            places, scope = _cited_anew(workspace, tree, fields["same_as"], places)
+            fields = fields | {"places": scope}
         upload = _evidence_fields(tree, _captured(tree, places if is_readable else []))
         if globs := fields.get("applies_to"):
             # Models give absolute paths, which as globs would match nothing.
@@ -76,14 +76,14 @@ def _vote(workspace: Workspace, fields: Json) -> Json:
 
 def _cited_anew(
     workspace: Workspace, tree: WorkingTree, id: int, cited: list[Citation]
-) -> list[Citation] | None:
+) -> tuple[list[Citation], Places]:
     try:
         stored = workspace.portal.get(f"/memories/{id}/evidence")
     except Refusal as refusal:
         if refusal.code != "not_found":
             raise
         # It may be pending, which the store itself allows. If it is gone, the store says so.
-        return None
+        return cited, Places.cited
     with _refusing_bad_citations():
         return places_cited_anew(_finding(tree, stored), cited)
 

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -19,7 +20,7 @@ from threading import TIMEOUT_MAX, Thread
 from facts import limits
 from facts.citations import Evidence, Location, State, WorkingTree, locate, overall
 from facts.citations.locating import DELIVERED, locate_in_cited_files
-from facts.delivery.checking import StoredEvidence
+from facts.delivery.checking import StoredEvidence, current_sets
 from facts.delivery.packing import Candidate
 from facts.types import Json
 from memoryportal.client.checkout import Checkout
@@ -153,10 +154,13 @@ def _locations(stored: StoredEvidence, found: Found) -> tuple[Location, ...]:
 
 
 def _is_ready(candidate: Candidate, found: Found) -> bool:
-    """One verified set is enough, unless another fact has replaced this one."""
-    states = (overall(_locations(one, found)) for one in candidate.evidence_sets)
-    if candidate.memory["status"] != "replaced" and any(state in DELIVERED for state in states):
-        return True
+    """A verified newest set is enough, if no other set has a place that it lacks."""
+    sets = current_sets(candidate.evidence_sets)
+    if sets and candidate.memory["status"] != "replaced":
+        paths = [Counter(item["path"] for item in one.items) for one in sets]
+        is_widest = all(its <= paths[0] for its in paths)
+        if is_widest and overall(_locations(sets[0], found)) in DELIVERED:
+            return True
     return all(item in found for item in _items_of([candidate]))
 
 

@@ -12,7 +12,7 @@ from django.db import connection
 from audit.models import Event
 from facts.citations import GitTree, capture, parse_citations
 from facts.drafts import Draft
-from facts.models import EvidenceSet, Memory, Rejection
+from facts.models import EvidenceSet, Memory, Mirror, Rejection
 from facts.states import refresh_states
 from tests.cast import set_policy
 from tests.policies.views.clients import signed_in, words
@@ -52,15 +52,21 @@ def bump(shop, *paths, old="v2.1.4", new="v2.2.0"):
     return shop.push(files)
 
 
+def on_branch(shop, name, files):
+    shop.git.git("switch", "-qc", name, "main")
+    shop.push(files)
+    shop.git.git("switch", "-q", "main")
+
+
 def review_of_half_a_bump(shop, path=SDK):
-    base = shop.git.git("rev-parse", "HEAD").strip()
+    base = shop.git.head
     change = {"base": base, "head": bump(shop, path)}
     reply = succeeded(shop.client().post("/api/v1/repos/acme/shop/review", change))
     return [finding["type"] for finding in reply["findings"]]
 
 
 def uploaded(shop, *cited):
-    with GitTree(shop.git.path / ".git", shop.git.git("rev-parse", "HEAD").strip()) as tree:
+    with GitTree(shop.git.path / ".git", shop.git.head) as tree:
         items = [item.to_json() for item in capture(tree, parse_citations(list(cited)))]
     return {"citations": list(cited), "evidence": items}
 
@@ -83,7 +89,7 @@ def test_nor_while_it_is_unconfirmed_nor_after_an_export(shop):
     shop.edit(SDK, "3000", "6000")
     reword(shop, id, SIXTY)
     (withheld,) = shop.recall(ref="old")["recheck"]
-    assert "reworded" in withheld["citations"][0]["diff"]
+    assert "as it is now worded" in withheld["citations"][0]["diff"]
     export = b"".join(shop.admin.get(f"{FACTS}/export").streaming_content)
     shop.admin.delete(f"{FACTS}/{id}")
     succeeded(shop.admin.generic("POST", f"{FACTS}/import?ref=old", export))
@@ -101,6 +107,15 @@ def test_an_edit_keeps_the_evidence_that_the_admin_saw_and_no_other(shop):
     assert (served(shop), served(shop, "old")) == ([SIXTY], [])
 
 
+@pytest.mark.parametrize(("sentence", "kept"), [(SIXTY, 0), ("Calls time out after 3000 ms.", 1)])
+def test_without_a_mirror_an_edit_keeps_only_lines_that_it_does_not_contradict(
+    shop, sentence, kept
+):
+    Mirror.objects.all().delete()
+    reword(shop, shop.remember(**TIMEOUT | uploaded(shop, f"{SDK}:3")), sentence)
+    assert EvidenceSet.objects.filter(status="current").count() == kept
+
+
 # One list of places
 
 
@@ -112,7 +127,7 @@ def test_a_store_with_fewer_citations_loses_no_place(shop, is_pinned, cited, how
     patch(shop, id, pinned=is_pinned)
     fields = uploaded(shop, cited) if "upload" in how else {"citations": cited}
     shop.store(**VERSION_FACT | fields | ({"same_as": id} if "same_as" in how else {}))
-    assert len(shown(shop, id)["citations"]) == 3
+    assert len(shown(shop, id)["citations"]) == len(Memory.objects.get().citations) == 3
     assert review_of_half_a_bump(shop, SERVER) == ["out_of_sync"]
     assert served(shop) == []
 
@@ -154,6 +169,40 @@ def test_a_place_is_added_by_citing_all_and_counts_wherever_it_exists(shop):
     assert len(shop.store(**wider, same_as=id)["memory"]["citations"]) == 4
     assert review_of_half_a_bump(shop, "VERSION") == ["out_of_sync"]
     assert (served(shop), served(shop, "old")) == ([], [VERSION_FACT["fact"]])
+
+
+@pytest.mark.parametrize(("edit", "is_named"), [(None, False), (None, True), ("v9", True)])
+def test_citing_anew_on_a_branch_does_not_blind_main(shop, edit, is_named):
+    id = shop.remember(**VERSION_FACT)
+    text = (shop.git.path / SDK).read_text()
+    files = {SDK: text.replace("v2.1.4", edit)} if edit else dict.fromkeys((SDK, SERVER, DOCS))
+    on_branch(shop, "other", files)
+    anew = {"citations": "Makefile:2", "ref": "other", "same_as": id if is_named else None}
+    shop.store(**VERSION_FACT | anew)
+    assert (review_of_half_a_bump(shop), served(shop)) == (["out_of_sync"], [])
+
+
+def test_other_lines_take_the_place_of_changed_ones(shop):
+    id = shop.remember(**TIMEOUT)
+    shop.git.git("branch", "old")
+    shop.edit(SDK, "3000", "settings.timeout")
+    shop.push({"settings.yml": "timeout: 3000\n"})
+    shop.store(**TIMEOUT | {"citations": "settings.yml:1"}, same_as=id)
+    assert served(shop) == served(shop, "old") == [TIMEOUT["fact"]]
+
+
+def test_a_fact_gets_a_shorter_list_by_replacing_itself(shop):
+    id = shop.remember(**TIMEOUT | {"citations": [f"{SDK}:2", f"{SDK}:3"]})
+    bump(shop, SDK)
+    assert shop.store(**TIMEOUT, replaces=id)["memory"]["id"] == id
+    assert [one["start"] for one in shown(shop, id)["citations"]] == [3]
+    assert served(shop) == [TIMEOUT["fact"]]
+
+
+def test_a_reply_does_not_show_a_citation_that_was_not_taken(shop):
+    shop.remember(**TIMEOUT)
+    reply = shop.store(**TIMEOUT | {"citations": [f"{SDK}:3", "Makefile:2"]})
+    assert (len(reply["memory"]["citations"]), "stay as they are" in reply["detail"]) == (1, True)
 
 
 # Evidence for a fact that an admin stands behind
@@ -237,6 +286,30 @@ def test_a_bump_carries_no_other_edit_past_the_admin(shop):
     assert served(shop) == []
 
 
+@pytest.mark.parametrize(("said", "needs_nobody"), [("is half a minute", 0), ("must match", 1)])
+def test_a_plain_number_may_be_named_in_words(shop, said, needs_nobody):
+    shop.push({"a.py": "import os\nTIMEOUT = 30\n", "b.go": "package b\nconst Timeout = 30\n"})
+    id = shop.remember(fact=f"The timeout {said}.", citations=["a.py:2", "b.go:2"])
+    patch(shop, id, pinned=True)
+    bump(shop, "a.py", "b.go", old="30", new="60")
+    shop.vote(id, "upvote")
+    assert len(served(shop)) == needs_nobody
+
+
+@pytest.mark.parametrize("is_pending", [False, True])
+def test_an_approval_brings_in_no_evidence_unseen(shop, is_pending):
+    set_policy(shop.cast.owner, shop.cast.acme, review="all")
+    id, text = shop.remember(**TIMEOUT), (shop.git.path / SDK).read_text()
+    if not is_pending:
+        approve(shop, id)
+    for value in ("0", "3_000"):
+        on_branch(shop, value, {SDK: text.replace("3000", value)})
+        shop.store(**TIMEOUT, ref=value)
+    assert shop.admin.post(f"{FACTS}/approve", {"ids": [id]}).status_code == 409
+    signed_in(shop.cast.admin).post(f"/repos/acme/shop/facts/{id}", {"do": "approve"})
+    assert (served(shop), served(shop, "0")) == ([TIMEOUT["fact"]], [])
+
+
 # One correction at a time
 
 EUR, USD, GBP = (f"Prices are always charged in {one}." for one in ("EUR", "USD", "GBP"))
@@ -277,10 +350,29 @@ def test_a_sentence_that_an_admin_edited_away_comes_back_only_as_a_proposal(shop
     assert shop.store(fact=again, distinct=True)["outcome"] == "pending"
 
 
-def test_so_does_one_whose_correction_an_admin_approved(shop, rivals):
+@pytest.mark.parametrize("again", [EUR, "p" + EUR[1:], "p" + USD[1:]])
+def test_so_does_one_that_an_admin_decided_about_by_approving(shop, rivals, again):
     approve(shop, rivals[0])
-    assert shop.store(fact=EUR, distinct=True)["outcome"] == "pending"
+    assert shop.store(fact=again, distinct=True)["outcome"] == "pending"
     assert served(shop) == [USD]
+
+
+def test_corrections_stay_rivals_when_the_fact_in_their_way_is_deleted(shop, rivals):
+    approve(shop, rivals[0])
+    shop.admin.delete(f"{FACTS}/{rivals[0]}?revive=true")
+    again = shop.store(fact=USD, replaces=Memory.objects.get(fact=EUR).pk)["memory"]["id"]
+    assert shown(shop, rivals[1])["proposed_for"] == Memory.objects.get(fact=EUR).pk
+    shop.admin.delete(f"{FACTS}/{Memory.objects.get(fact=EUR).pk}")
+    approve(shop, rivals[1], again)
+    assert served(shop) == [USD]
+
+
+def test_rejecting_one_spelling_leaves_another_that_was_kept(shop):
+    kept, wrong = "Read the limit from TIMEOUT_MS.", "Read the limit from timeout_ms."
+    shop.remember(fact=kept)
+    succeeded(shop.admin.post(f"{FACTS}/reject", {"ids": [shop.remember(fact=wrong)]}))
+    assert shop.store(fact=kept)["outcome"] == "reinforced"
+    assert refusal(shop.try_store(fact=wrong)) == (409, "fact_rejected")
 
 
 @pytest.mark.parametrize("has_exact_key", [False, True])
@@ -306,7 +398,8 @@ def migrate():
 
 def add_set(shop, id, *cited):
     """As a store did before evidence had a status."""
-    EvidenceSet.objects.create(memory_id=id, items=uploaded(shop, *cited)["evidence"])
+    items = uploaded(shop, *cited)["evidence"]
+    EvidenceSet.objects.create(memory_id=id, items=items, commit=shop.git.head)
     places = [place.to_json() for place in parse_citations(list(cited))]
     Memory.objects.filter(pk=id).update(citations=places)
 
@@ -318,6 +411,22 @@ def test_a_stored_fact_gets_back_the_places_that_it_lost(shop, cited, count):
     assert len(Memory.objects.get().citations) == len(shown(shop, id)["citations"]) == count
     assert served(shop) == [VERSION_FACT["fact"]]
     assert review_of_half_a_bump(shop, SERVER) == ["out_of_sync"]
+
+
+def test_a_stored_set_on_another_line_of_the_file_does_not_vouch_alone(shop):
+    add_set(shop, shop.remember(**TIMEOUT), f"{SDK}:1")
+    migrate()
+    assert served(shop) == [TIMEOUT["fact"]]
+    shop.edit(SDK, "3000", "0")
+    assert served(shop) == []
+
+
+def test_a_stored_fact_that_dropped_a_deleted_place_is_still_served(shop):
+    id = shop.remember(**VERSION_FACT)
+    shop.push({DOCS: None})
+    add_set(shop, id, f"{SDK}:2", f"{SERVER}:3")
+    migrate()
+    assert served(shop) == [VERSION_FACT["fact"]]
 
 
 def test_a_stored_fact_that_was_cited_anew_is_still_served(shop):
@@ -375,7 +484,7 @@ def test_no_wording_is_served_on_lines_that_were_not_captured_for_it(shop, seed)
                 vouched.add((sentence, "3000"))
             shop.admin.patch(f"{FACTS}/{fact.pk}", {"fact": sentence, "revision": fact.revision})
         elif step == "approve":
-            approve(shop, fact.pk)
+            shop.admin.post(f"{FACTS}/approve", {"ids": [fact.pk]})
         elif step == "pin":
             shop.admin.patch(f"{FACTS}/{fact.pk}", {"pinned": True})
         told = {(one, value) for value in VALUES for one in served(shop, value)}
