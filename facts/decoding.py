@@ -55,7 +55,7 @@ def _wide_text(data: bytes) -> str | None:
         return None
     text = data.decode(encoding, "replace")
     # Almost any bytes can be read as one long line of Chinese in UTF-16.
-    is_misread = encoding.endswith(("le", "be")) and b"\n" in data and "\n" not in text
+    is_misread = encoding.endswith(("le", "be")) and "\n" not in text
     return None if is_misread or "\0" in text else text.removeprefix("\ufeff")
 
 

@@ -52,11 +52,11 @@ def may_be_same(item: Any, other: Any) -> bool:
         return bool(item.get("assertion") == other.get("assertion"))
     if not (item["start"] and other["start"]):
         return bool(basename(item["path"]) == basename(other["path"]))
-    texts = ("\n".join(one["lines"]) for one in (item, other))
+    text, other_text = ("\n".join(one["lines"]) for one in (item, other))
     # The first four characters of each side are the hash of the line next to the cited ones.
     ours, theirs = ([side[:4] for side in one["context"].split(".")[:2]] for one in (item, other))
     return (
-        SequenceMatcher(None, *texts).ratio() > 0.8
+        SequenceMatcher(None, text, other_text).ratio() > 0.8
         or (item["path"], item["start"]) == (other["path"], other["start"])
         or any(one and one == its for one, its in zip(ours, theirs, strict=True))
     )

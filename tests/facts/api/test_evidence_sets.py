@@ -476,8 +476,10 @@ def test_no_wording_is_served_on_lines_that_were_not_captured_for_it(shop, seed)
             how = {"replaces": fact.pk} if step == "correct" else {"distinct": True}
             if shop.try_store(**TIMEOUT | {"fact": sentence, "ref": ref} | how).status_code < 300:
                 vouched.add((sentence, ref))
-        elif step == "vote" and shop.vote(fact.pk, "upvote", ref=ref).status_code < 300:
-            vouched.add((fact.fact, ref))
+        elif step == "vote":
+            voter, ballot = pick([shop.client(), shop.admin]), {"direction": "upvote", "ref": ref}
+            if voter.post(f"/api/v1/memories/{fact.pk}/votes", ballot).status_code < 300:
+                vouched.add((fact.fact, ref))
         elif step == "edit":
             # An admin who edits a verified fact writes about the default branch's lines.
             if shown(shop, fact.pk)["evidence"] == "verified":
