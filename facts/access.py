@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable
 from datetime import timedelta
+from operator import attrgetter
 
 from django.db.models import BigIntegerField, Q
 from django.utils import timezone
 
+from facts.lookups import rows_with
 from facts.models import Memory, MemoryKind, Status
 from facts.models.memory import MemoryQuerySet
 from policies import access, resolve
@@ -16,11 +18,11 @@ from policies.globs import matcher
 from policies.models import Enterprise, Organization, Repository
 from policies.vocabulary import Kind, Right
 
-SERVED_FIELDS = (
-    "kind", "repository", "organization", "subject", "fact", "reason", "citations", "quotes",
-    "applies_to", "inferred", "status", "successor", "pinned", "last_used_at", "paths", "always",
-    "disputed", "dispute",
-)  # fmt: skip
+SERVED_COLUMNS = (
+    "id, kind, repository_id, organization_id, subject, fact, reason, citations, quotes, "
+    "applies_to, inferred, status, successor_id, pinned, last_used_at, paths, always, disputed, "
+    "dispute"
+)
 
 
 def live_facts(repository: Repository) -> MemoryQuerySet:
@@ -86,15 +88,15 @@ def unexcluded_facts(repository: Repository, found: Iterable[Memory]) -> list[Me
 
 def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
     """Those of the ids that an agent may be given: live, not pending and not excluded."""
-    facts = unexcluded_facts(repository, Memory.objects.filter(pk__in=ids).only(*SERVED_FIELDS))
+    facts = unexcluded_facts(repository, rows_with(Memory, "id", ids, SERVED_COLUMNS))
     return {fact.pk: fact for fact in facts if fact.status != Status.PENDING}
 
 
 def served_preferences(effective: EffectivePolicy) -> list[Memory]:
     """What the user's agents may be given: stated before inferred, and the newest first."""
     billed = effective.billing_entity
-    active = Memory.objects.filter(owner=effective.user.pk, status=Status.ACTIVE)
-    active = active.only(*SERVED_FIELDS).order_by("inferred", "-pk")
+    own = rows_with(Memory, "owner_id", [effective.user.pk], SERVED_COLUMNS)
+    active = sorted((one for one in own if one.status == Status.ACTIVE), key=attrgetter("inferred"))
     preferences = [one for one in active if one.organization_id == (billed and billed.pk)]
     for preference in preferences:
         preference.organization = billed

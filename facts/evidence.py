@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
-
-from django.db.models import F
 
 from facts import access
 from facts.citations import Citation, Evidence, State, capture
 from facts.delivery.checking import Finding, StoredEvidence
 from facts.delivery.citing_anew import Places, places_cited_anew, places_to_confirm
 from facts.drafts import refuse_secrets, refusing_bad_citations
+from facts.lookups import rows_with
 from facts.mirrors.reading import LONG_WAIT, RepositoryCode, code_at, try_sync
 from facts.models import EvidenceSet, Memory
 from facts.presenting import detailed_json, memory_json
@@ -22,6 +20,8 @@ from facts.types import Json
 from policies.errors import Forbidden, Invalid, Unavailable
 from policies.globs import matcher
 from policies.models import Repository
+
+SET_COLUMNS = "*, (SELECT held_by FROM facts_memory WHERE facts_memory.id = memory_id) AS held_by"
 
 
 @dataclass(frozen=True)
@@ -162,15 +162,19 @@ def looks_risky(items: Iterable[Json]) -> bool:
 def stored_evidence(ids: Collection[int]) -> dict[int, list[StoredEvidence]]:
     """Each fact's evidence sets, newest first, but for those that wait for an admin."""
     evidence_sets = defaultdict(list)
-    columns = ("id", "items", "commit", "list_number", "memory", "status", "created_at")
-    rows = EvidenceSet.objects.filter(memory__in=ids).exclude(status=EvidenceSet.Status.WAITING)
-    row: Any
-    for row in rows.values(*columns, quotable=F("is_quotable"), held_by=F("memory__held_by")):
-        # Lines that were found in the mirror are the repository's own, whoever uploaded them.
-        row["quotable"] |= row.pop("held_by") == row["id"]
-        row["outdated"] = row.pop("status") == EvidenceSet.Status.OUTDATED
-        row["stored_at"] = int(row.pop("created_at").timestamp())
-        evidence_sets[row.pop("memory")].append(StoredEvidence(row))
+    for row in rows_with(EvidenceSet, "memory_id", ids, SET_COLUMNS):
+        if row.status != EvidenceSet.Status.WAITING:
+            sent = {
+                "id": row.pk,
+                "items": row.items,
+                "commit": row.commit,
+                "stored_at": int(row.created_at.timestamp()),
+                "list_number": row.list_number,
+                # Lines that were found in the mirror are the repository's own, whoever sent them.
+                "quotable": row.is_quotable or row.pk == getattr(row, "held_by"),  # noqa: B009
+                "outdated": row.status == EvidenceSet.Status.OUTDATED,
+            }
+            evidence_sets[row.memory_id].append(StoredEvidence(sent))
     return evidence_sets
 
 

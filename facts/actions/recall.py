@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,14 @@ class Question:
     # Exactly these memories, whatever the query and the paths.
     ids: Sequence[int] = ()
     min_score: float = 0
+
+    @cached_property
+    def _embedding(self) -> Callable[[], Vector | None]:
+        return semantics.start_query_vector(self.query)
+
+    def start_embedding(self) -> Callable[[], Vector | None]:
+        """Embed the query once, while the database is read. The returned function waits for it."""
+        return self._embedding
 
     @property
     def tree_paths(self) -> list[str]:
@@ -200,7 +209,7 @@ def _begin(
 ) -> _Asking:
     """Check the right, start embedding the query, and read the policy meanwhile."""
     rights = require(actor, repository, Right.READ_FACTS) if repository else frozenset()
-    vector = semantics.start_query_vector(question.query)
+    vector = question.start_embedding()
     effective = EffectivePolicy.of(actor, repository, surface=surface or Surface.CLI)
     return _Asking(question, rights, effective, vector)
 

@@ -20,6 +20,7 @@ from facts.evidence import (
     place_json,
     refuse_excluded,
 )
+from facts.lookups import rows_with
 from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Revision, Status
 from facts.models.memory import MemoryQuerySet
 from facts.ranking.repeats import loose_key
@@ -268,13 +269,11 @@ def _refuse_to_hold_protected(fact: Memory) -> None:
 
 
 def _named_fact(repository: Repository, id: int) -> Memory:
-    return saving.named(access.unexcluded_facts(repository, Memory.objects.filter(pk=id)))
+    return saving.named(access.unexcluded_facts(repository, rows_with(Memory, "id", [id])))
 
 
 def _facts_in_order(repository: Repository, ids: list[int]) -> list[Memory]:
-    if not ids:
-        return []
-    found = access.unexcluded_facts(repository, Memory.objects.filter(pk__in=ids))
+    found = access.unexcluded_facts(repository, rows_with(Memory, "id", ids))
     return sorted(found, key=lambda fact: ids.index(fact.pk))
 
 

@@ -33,16 +33,18 @@ Values = Mapping[str, Any]
 
 def recall_memories(actor: Actor, data: object) -> Json:
     asked = inputs.RecallInput.read(data)
+    question = _question(asked)
     return recall.recall(
         actor=_labelled(actor, asked),
         repository=_repository(asked),
-        question=_question(asked),
+        question=question,
         ref=asked["ref"],
     ).as_json()
 
 
 def candidates(actor: Actor, data: object) -> Json:
     asked = inputs.CandidatesInput.read(data)
+    question = _question(asked, "citing", "opened", "core", "known", "first")
     repository, notices = _repository(asked), []
     if repository is None and asked["remotes"]:
         try:
@@ -52,8 +54,6 @@ def candidates(actor: Actor, data: object) -> Json:
             notices = [
                 refusal.as_json() | {"level": "repository", "fix_url": absolute(reverse("home"))}
             ]
-    narrowed = {name: asked[name] for name in ("citing", "opened", "core", "known", "first")}
-    question = replace(_question(asked), **narrowed)
     found = recall.candidates(actor=actor, repository=repository, question=question)
     batch = next(found.batches(asked["offset"]), Batch([]))
     recall.keep_without_evidence(actor=actor, batch=batch)
@@ -182,9 +182,11 @@ def _checkable(repository: Repository | None) -> Json:
     return {"repo": repository and str(repository), "excluded_paths": list(excluded)}
 
 
-def _question(asked: Values) -> recall.Question:
-    fields = ("query", "paths", "budget", "ids", "min_score")
-    return recall.Question(limit=asked.get("limit"), **{name: asked[name] for name in fields})
+def _question(asked: Values, *more_fields: str) -> recall.Question:
+    fields = ("query", "paths", "budget", "ids", "min_score", *more_fields)
+    question = recall.Question(limit=asked.get("limit"), **{name: asked[name] for name in fields})
+    question.start_embedding()
+    return question
 
 
 def _draft(asked: Values) -> Draft:

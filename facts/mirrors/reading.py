@@ -13,6 +13,7 @@ from facts.citations import GitTree, UnreadableTree
 from facts.delivery.checking import CheckCache, Checker
 from facts.instructions.removals import Removals
 from facts.instructions.stale import find_stale
+from facts.lookups import rows_with
 from facts.mirrors import syncing
 from facts.mirrors.git import BareMirror, FetchError
 from facts.mirrors.transport import ISOLATED_ENV
@@ -116,9 +117,8 @@ def code_at(
     repository: Repository, ref: str = "", *, patience: float = SHORT_WAIT
 ) -> RepositoryCode:
     """The code at `ref`, or on the default branch. An unknown ref is an error."""
-    try:
-        mirror = Mirror.objects.get(repository=repository.pk)
-    except Mirror.DoesNotExist:
+    mirror = next(iter(rows_with(Mirror, "repository_id", [repository.pk])), None)
+    if mirror is None:
         return RepositoryCode(repository, None, None)
     has_fetched = not syncing.is_current(mirror)
     if has_fetched and not try_sync(mirror, patience):

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from django.conf import settings
 
 from facts.delivery.text import estimate_tokens
+from facts.lookups import rows_with
 from facts.models import Memory, MemoryKind, Shelf, Status
 from facts.ranking.documents import Document, document_text
 from facts.ranking.segments import SEGMENT_SIZE
@@ -85,7 +86,8 @@ def search_index(parent: Parent, earlier: SearchIndex | None = None) -> SearchIn
 
 
 def _version_row(parent: Parent) -> Shelf | None:
-    return next(iter(Shelf.objects.filter(**parent_filter(parent))), None)
+    ((column, id),) = parent_filter(parent).items()
+    return next(iter(rows_with(Shelf, column, [id])), None)
 
 
 def _refreshed(index: SearchIndex, current: Shelf, parent: Parent) -> SearchIndex:

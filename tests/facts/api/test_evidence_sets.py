@@ -453,6 +453,7 @@ def test_a_stored_rewording_keeps_only_the_evidence_that_was_for_it(shop, is_cod
 
 # All of it together
 
+STEPS = ("store", "correct", "vote", "vote", "vote", "edit", "approve", "approve", "pin")
 VALUES = ("1000", "2000", "3000")
 
 
@@ -471,7 +472,7 @@ def test_no_wording_is_served_on_lines_that_were_not_captured_for_it(shop, seed)
     for _ in range(30):
         ref, sentence = pick(VALUES), f"Requests time out after {pick(VALUES)} ms."
         fact = pick([*Memory.objects.exclude(status="replaced").order_by("pk")] or [None])
-        step = pick(["store", "correct", "vote", "edit", "approve", "pin"]) if fact else "store"
+        step = pick(STEPS) if fact else "store"
         if step in ("store", "correct"):
             how = {"replaces": fact.pk} if step == "correct" else {"distinct": True}
             if shop.try_store(**TIMEOUT | {"fact": sentence, "ref": ref} | how).status_code < 300:
