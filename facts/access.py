@@ -86,6 +86,12 @@ def unexcluded_facts(repository: Repository, found: Iterable[Memory]) -> list[Me
     return [fact for fact in facts if fact.is_live and not is_excluded(fact.paths)]
 
 
+def facts_in_order(repository: Repository, ids: list[int]) -> list[Memory]:
+    """Returns the live facts with these ids that cite no excluded path, in the order given."""
+    found = unexcluded_facts(repository, rows_with(Memory, "id", ids))
+    return sorted(found, key=lambda fact: ids.index(fact.pk))
+
+
 def served_facts(repository: Repository, ids: list[int]) -> dict[int, Memory]:
     """Those of the ids that an agent may be given: live, not pending and not excluded."""
     facts = unexcluded_facts(repository, rows_with(Memory, "id", ids, SERVED_COLUMNS))

@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit.chain import audited
 from facts import access
 from facts.actions import confirming, steps
-from facts.actions.store import refuse_if_rejected
+from facts.actions.admission import refuse_if_rejected
 from facts.batches import learned_line_keys
 from facts.citations import Evidence
 from facts.citations.locating import DELIVERED

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from facts import access, limits
-from facts.actions import saving, store
+from facts.actions import admission, saving, store
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence
 from facts.exchange import reading
@@ -52,7 +52,7 @@ def open_import(
 
 def require_importer(actor: Actor, repository: Repository | None) -> None:
     if repository:
-        store.require_fact_writer(actor, repository)
+        admission.require_fact_writer(actor, repository)
     else:
         EffectivePolicy.of(actor).require(Kind.PREFERENCES, write=True)
 
@@ -209,10 +209,10 @@ class Importer:
         saving.refuse_if_full(self.repository or self.actor.user, self._conflicts.size())
         if self.repository is None:
             return Hold.in_order(store.preference_holds(line.draft))
-        holds = [*_import_holds(line), *store.fact_holds(self.repository, line.draft)]
+        holds = [*_import_holds(line), *admission.fact_holds(self.repository, line.draft)]
         if has_rivals:
             holds.append(Hold.SIMILAR)
-        if store.corrected_by_admin(self.repository, line.draft):
+        if admission.corrected_by_admin(self.repository, line.draft):
             holds.append(Hold.PROPOSAL)
         return Hold.in_order(holds)
 

@@ -11,7 +11,7 @@ from django_q.tasks import async_task
 
 from audit.chain import audited
 from facts import access, limits
-from facts.actions import saving, store
+from facts.actions import admission, saving, store
 from facts.batches import line_keys
 from facts.drafts import Draft
 from facts.evidence import CapturedEvidence, Upload, capture_evidence, screened
@@ -42,7 +42,7 @@ def propose(
     dry_run: bool = False,
 ) -> Json:
     """Queue a fact about places that change together, unless it is known or was rejected."""
-    store.require_fact_writer(actor, repository)
+    admission.require_fact_writer(actor, repository)
     keys = _keys_of(captured)
     enough = 2 if len(keys) > 1 else 1
     rejected = repository.rejections.values_list("text_key", "line_keys")
@@ -87,8 +87,8 @@ def store_in_batch(
     settlement: saving.Settlement,
 ) -> saving.Stored:
     """Queue a fact that an agent made of a note. Its wording differs from run to run."""
-    store.require_fact_writer(actor, repository)
-    store.require_citations(draft)
+    admission.require_fact_writer(actor, repository)
+    admission.require_citations(draft)
     if repository.facts.filter(session=batch).count() >= limit:
         detail = f"This run has proposed its {limit} facts. Store no more, and end."
         raise Conflict(detail, code="limit_reached")
@@ -108,7 +108,7 @@ def _keys_of(captured: CapturedEvidence) -> set[str]:
 @action
 def start_learning(*, actor: Actor, repository: Repository) -> None:
     """Learn from the mirror: a short history at once, and a long one in a worker."""
-    store.require_fact_writer(actor, repository)
+    admission.require_fact_writer(actor, repository)
     code = code_at(repository, patience=LONG_WAIT)
     if not code.commit:
         raise Invalid(code.why_unavailable, code="mirror_unavailable")
@@ -159,7 +159,7 @@ def run_learning(id: int, user_id: int) -> None:
 
 
 def _learn(actor: Actor, repository: Repository, progress: Callable[[int], None]) -> Json:
-    store.require_fact_writer(actor, repository)
+    admission.require_fact_writer(actor, repository)
     code, batch, counts = code_at(repository, patience=LONG_WAIT), new_batch(), Counter[str]()
     with code.tree() as tree:
         if tree is None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from audit.chain import audited
 from facts import access, limits, usage
-from facts.actions import confirming, saving
+from facts.actions import admission, confirming, saving
 from facts.actions.saving import NEIGHBOURS, UNSETTLED, Settlement, Stored
 from facts.cited_lines import is_mismatch
 from facts.delivery.citing_anew import Places
@@ -21,19 +21,16 @@ from facts.evidence import (
     refuse_excluded,
 )
 from facts.lookups import rows_with
-from facts.models import Hold, Memory, MemoryKind, Metric, Rejection, Revision, Status
+from facts.models import Hold, Memory, MemoryKind, Metric, Status
 from facts.models.memory import MemoryQuerySet
-from facts.ranking.repeats import loose_key
 from facts.search import semantics
 from facts.search.versions import memory_count, search_index
-from policies import resolve
-from policies.access import require
 from policies.actors import Actor
 from policies.deciding import action
 from policies.effective_policy import EffectivePolicy
-from policies.errors import Conflict, Invalid
+from policies.errors import Conflict
 from policies.models import Repository
-from policies.vocabulary import Kind, Review, Right
+from policies.vocabulary import Kind
 
 # Facts
 
@@ -47,8 +44,8 @@ def store_fact(
     upload: Upload | None = None,
     settlement: Settlement = UNSETTLED,
 ) -> Stored:
-    require_fact_writer(actor, repository)
-    require_citations(draft)
+    admission.require_fact_writer(actor, repository)
+    admission.require_citations(draft)
     embedding = semantics.pool.submit(semantics.vectors_for, draft.subject, draft.fact, draft.paths)
     captured = capture_evidence(repository, draft.places, ref, upload)
     if captured and settlement.same_as is not None:
@@ -88,10 +85,10 @@ def save_fact(
     comparison = saving.Comparison.of(new, vectors, index)
 
     with audited():
-        require_fact_writer(actor, repository)
+        admission.require_fact_writer(actor, repository)
         refuse_excluded(repository, new.path_list)
-        refuse_if_rejected(repository, draft)
-        new.holds = [*holds, *fact_holds(repository, draft)]
+        admission.refuse_if_rejected(repository, draft)
+        new.holds = [*holds, *admission.fact_holds(repository, draft)]
 
         alike = repository.facts.filter(text_key__in=draft.spelling_keys)
         copies = access.unexcluded_facts(repository, alike)
@@ -104,73 +101,13 @@ def save_fact(
         old = None if settlement.replaces is None else _named_fact(repository, settlement.replaces)
         if same:
             return _reinforce_fact(actor, same, new, captured, settlement, old)
-        if corrected := corrected_by_admin(repository, draft, copies):
+        if corrected := admission.corrected_by_admin(repository, draft, copies):
             new.holds.append(Hold.PROPOSAL)
         if proposed_for:
-            old = next(iter(_facts_in_order(repository, [proposed_for])), None)
+            old = next(iter(access.facts_in_order(repository, [proposed_for])), None)
         saving.refuse_if_full(repository, memory_count(repository))
-        near = _facts_in_order(repository, comparison.current_ids())
+        near = access.facts_in_order(repository, comparison.current_ids())
         return _create_fact(actor, new, vectors, captured, near, corrected or old)
-
-
-def require_fact_writer(actor: Actor, repository: Repository) -> None:
-    require(actor, repository, Right.WRITE_FACTS)
-    EffectivePolicy.of(actor, repository).require(Kind.FACTS, write=True)
-
-
-def require_citations(draft: Draft) -> None:
-    if not draft.places:
-        raise Invalid(
-            "A fact needs at least one citation of code, such as src/app.py:12. For a team's rule "
-            'that no code shows, cite {"attested": "who says so"}. One person\'s wish is a '
-            "preference: store it with scope: user.",
-            code="invalid_citation",
-            field="citations",
-        )
-
-
-def refuse_if_rejected(repository: Repository, draft: Draft) -> None:
-    rejections = Rejection.objects.filter(repository=repository.pk)
-    for rejection in rejections.filter(text_key__in=draft.rejection_keys):
-        if repository.facts.filter(text_key=draft.key).exists():
-            return  # The admin rejected another spelling, and kept this one.
-        note = f" Their reason: {rejection.note}" if rejection.note else ""
-        raise Conflict(
-            f"A repository admin rejected this fact on {rejection.created_at:%Y-%m-%d}. Do not "
-            f"store it again.{note}",
-            code="fact_rejected",
-        )
-
-
-def corrected_by_admin(
-    repository: Repository, draft: Draft, copies: Sequence[Memory] = ()
-) -> Memory | None:
-    """Returns the fact by which an admin has decided about this sentence, if there is one.
-
-    They edited the sentence away, approved its correction, or stand behind another spelling of it.
-    A new fact would undo that, so it is a proposal. `copies` have the sentence, in any spelling.
-    """
-    revisions = Revision.objects.filter(memory__repository=repository.pk)
-    said = loose_key(draft.fact)
-    ids = [id for id, text in revisions.values_list("memory", "fact") if loose_key(text) == said]
-    for earlier in (*_facts_in_order(repository, ids), *copies):
-        fact = earlier.latest_correction
-        if fact.is_protected and fact.status != Status.REPLACED and fact.is_live:
-            return fact
-    return None
-
-
-def fact_holds(repository: Repository, draft: Draft) -> list[str]:
-    """Returns why this draft must wait for an admin, whatever else the repository has stored."""
-    review = resolve.review(repository.chain)
-    holds: list[str] = []
-    if draft.risks and review != Review.OFF:
-        holds.append(Hold.RISKY)
-    if review == Review.ALL:
-        holds.append(Hold.POLICY)
-    if any(place.is_attested for place in draft.places):
-        holds.append(Hold.ATTESTED)
-    return holds
 
 
 def _new_fact(
@@ -243,7 +180,7 @@ def _reinforce_fact(
     if not new.holds:
         _update_scope(fact, new, settlement)
     outcome = saving.confirm(actor, fact, holds)
-    similar = _shown_to_agents(_facts_in_order(fact.repository, fact.similar_ids))
+    similar = _shown_to_agents(access.facts_in_order(fact.repository, fact.similar_ids))
     return Stored(outcome, fact, similar, captured, taken or confirming.Taken.YES)
 
 
@@ -270,11 +207,6 @@ def _refuse_to_hold_protected(fact: Memory) -> None:
 
 def _named_fact(repository: Repository, id: int) -> Memory:
     return saving.named(access.unexcluded_facts(repository, rows_with(Memory, "id", [id])))
-
-
-def _facts_in_order(repository: Repository, ids: list[int]) -> list[Memory]:
-    found = access.unexcluded_facts(repository, rows_with(Memory, "id", ids))
-    return sorted(found, key=lambda fact: ids.index(fact.pk))
 
 
 def _shown_to_agents(near: Sequence[Memory]) -> list[Memory]:

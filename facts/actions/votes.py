@@ -7,7 +7,7 @@ from django.utils import timezone
 from audit.chain import audited
 from facts import access, limits
 from facts.actions import confirming, steps
-from facts.actions.store import require_fact_writer
+from facts.actions.admission import require_fact_writer
 from facts.delivery.citing_anew import Places
 from facts.drafts import clean_text
 from facts.evidence import (

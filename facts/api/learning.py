@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from facts import limits
-from facts.actions import learning, store
+from facts.actions import admission, learning
 from facts.api import inputs
 from facts.api.replies import CountSerializer
 from facts.drafts import Draft
@@ -63,7 +63,7 @@ class Proposals(Endpoint):
     def post(self, request: Request, org: str, repo: str) -> Response:
         """Put learned facts in the review queue as one batch, less those that are known."""
         repository = get_repository(self.actor, f"{org}/{repo}", Right.WRITE_FACTS)
-        store.require_fact_writer(self.actor, repository)
+        admission.require_fact_writer(self.actor, repository)
         asked, batch = ProposalsInput.read(request.data), new_batch()
         results = [self._propose(repository, batch, asked, one) for one in asked["facts"]]
         url = absolute(repository.page_url("queue"))

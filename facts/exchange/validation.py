@@ -1,6 +1,6 @@
 """Validate an import line, before it is compared with the code or with stored memories."""
 
-from facts.actions.store import refuse_if_rejected
+from facts.actions.admission import refuse_if_rejected
 from facts.drafts import Draft, refuse_secrets
 from facts.evidence import refuse_excluded
 from facts.exchange.reading import Entry
