@@ -131,7 +131,10 @@ def _fetch_under_lock(mirror: Mirror, timeout: float) -> bool:
     """Returns whether a ref has moved."""
     started, copy = timezone.now(), local_copy(mirror)
     head = _fetch(mirror, timeout)
-    refs_digest = f"{keys.digest(head.branch)[:8]}{copy.refs_digest()[:56]}"
+    try:
+        refs_digest = f"{keys.digest(head.branch)[:8]}{copy.refs_digest()[:56]}"
+    except Unavailable as error:
+        raise FetchError(error.detail) from error
     with transaction.atomic():
         current = Mirror.objects.filter(key=mirror.key).select_for_update().first()
         if current is None:

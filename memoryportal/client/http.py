@@ -27,6 +27,7 @@ _REFUSALS = {
         errors.NotFound,
         errors.Conflict,
         errors.TooLarge,
+        errors.TooMany,
         errors.Unavailable,
     )
 }

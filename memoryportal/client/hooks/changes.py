@@ -123,7 +123,9 @@ class SessionChanges:
             return start
         if start == NO_COMMIT:
             return self._checkout.git("hash-object", "-t", "tree", "--stdin").strip()
-        log = self._checkout.git("reflog", f"-{REFLOG_ENTRIES}", "--format=%H %gs").splitlines()
+        # A new orphan branch has no commit yet, and so no log.
+        options = (f"-{REFLOG_ENTRIES}", "--format=%H %gs", "--ignore-missing", "HEAD", "--")
+        log = self._checkout.git("reflog", *options).splitlines()
         for entry, older in itertools.pairwise(log):
             commit, _, action = entry.partition(" ")
             if commit == start or not (action.startswith("commit") or older.startswith(commit)):
