@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from facts.citations.evidence import Evidence
@@ -56,7 +56,9 @@ def find_places(source: SourceFile, evidence: Evidence, rewrapped: bool = False)
         if intact or not whole_lines or keys == evidence.keys:
             start, end = _with_margins(source, start, end, evidence)
             place = Place(source.path, start, end, source.context(span), intact, is_alike)
-            found.append(_with_names(place, source, span, evidence))
+            place = _with_names(place, source, span, evidence)
+            if not _is_later_copy(place, source, evidence):
+                found.append(place)
     return found
 
 
@@ -71,6 +73,14 @@ def _with_names(place: Place, source: SourceFile, span: Span, evidence: Evidence
         return place
     is_beside = any(name in source.block_names and name not in names for name in cited[:2])
     return place._replace(under_other_name=True, beside_cited_block=is_beside)
+
+
+def _is_later_copy(place: Place, source: SourceFile, evidence: Evidence) -> bool:
+    """Whether text that had no twins is in another block, and was cut from the cited one."""
+    if evidence.twins or not place.beside_cited_block:
+        return False
+    before, after, _ = evidence.context
+    return any(pair == before[:1] + after[:1] for pair in pairwise((*source.hashes, 0)))
 
 
 def _without_commas(keys: list[bytes]) -> list[bytes]:

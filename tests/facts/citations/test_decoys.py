@@ -29,6 +29,13 @@ def test_a_function_that_lost_its_check(repo, left):
     assert after(repo, {"a.py": TOP + DELETE + EXPORT}, "a.py:10", change)[0] != "verified"
 
 
+@pytest.mark.parametrize("functions", [UNCHECKED + EXPORT, EXPORT + UNCHECKED])
+def test_a_twin_that_was_written_after_the_citation(repo, functions):
+    assert (
+        after(repo, {"a.py": TOP + DELETE}, "a.py:10", {"a.py": TOP + functions})[0] != "verified"
+    )
+
+
 def test_the_same_method_of_another_class(repo):
     files = {"a.py": TOP + in_class("Delete") + in_class("Export")}
     change = {"a.py": TOP + in_class("Export"), "b.py": in_class("Delete", "")}
