@@ -41,7 +41,8 @@ _MUST_MATCH = re.compile(
 # "They need not match" and "Names must match this pattern" say nothing of the kind.
 _NOT_ABOUT_VALUES = re.compile(
     r"(?:\bnot|n't|\bnever|\bno need)(?: \w+){0,3} (?:match|equal|agree|same|in|together)\b"
-    r"|\b(?:style|pattern|convention|naming|format|\w+[_ ]case|prefix|suffix)\b",
+    r"|\b(?:style|pattern|convention|naming|format|\w+[_ ]case|prefix|suffix)\b"
+    r"|\bsame way\b",
     re.IGNORECASE,
 )
 
@@ -137,4 +138,6 @@ def _words_around(use: re.Match[str]) -> tuple[list[str], list[str]]:
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in map(str.lower, _NAME_PART.findall(text)) if word not in _DECLARING]
+    """Returns the parts of the text's names in the singular, so that `retries` is like `retry`."""
+    words = (word for word in map(str.lower, _NAME_PART.findall(text)) if word not in _DECLARING)
+    return [re.sub("ies$", "y", word).removesuffix("s") for word in words]

@@ -124,6 +124,8 @@ def test_a_fact_learned_from_the_change_is_not_doubted(repo):
         ("Q = 'orders'", "Q = 'sales'", "queue: orders", "out_of_sync"),
         ("I = 'python:3.11-slim'", "I = 'python:3.12-slim'", "run: python3.11", "out_of_sync"),
         ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "maxRetries: 3", "out_of_sync"),
+        ("MAX_RETRIES = 10", "MAX_RETRIES = 20", "retry_limit: 10", "out_of_sync"),
+        ("WORKERS = 16", "WORKERS = 32", "worker_count: 16", "out_of_sync"),
         ("STRICT = True", "STRICT = False", "strict: true", "out_of_sync"),
         ("MAX_RETRIES = 3", "MAX_RETRIES = 5", "workers: 3", "evidence_edited"),
         ("REQUEST_TIMEOUT = 30", "REQUEST_TIMEOUT = 60", "KEEP_DAYS = 30", "evidence_edited"),
@@ -162,6 +164,7 @@ def test_values_are_told_from_examples_of_a_convention(repo, old, new, other, ex
         ("The proxy has to use the same port, or it does not start.", "out_of_sync"),
         ("Settings are named after what they set.", "evidence_edited"),
         ("Settings must match the naming style of these.", "evidence_edited"),
+        ("Settings must be named the same way as these.", "evidence_edited"),
         ("The two ports don't have to match.", "evidence_edited"),
     ],
 )
