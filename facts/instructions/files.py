@@ -12,7 +12,7 @@ from wcmatch import glob
 from facts.citations.trees import Tree, files_where
 from facts.decoding import file_text, is_utf8
 from facts.delivery.text import estimate_tokens
-from facts.instructions.links import behind_linked_folders, real_path
+from facts.instructions.links import linked_folders, paths_behind, real_path
 from policies.globs import InvalidPattern, clean_patterns
 
 REPOSITORY_WIDE = ".github/copilot-instructions.md"
@@ -115,7 +115,10 @@ def find_instructions(
 def _own_files(tree: Tree) -> Iterator[InstructionFile]:
     """The files that agents load by name. Several names for one text and scope count once."""
     paths = sorted(files_where(tree, _is_instruction))
-    paths += filter(_is_instruction, behind_linked_folders(tree))
+    for link, folder in linked_folders(tree).items():
+        paths += filter(_is_instruction, paths_behind(tree, link, folder))
+        if folder.startswith(("../", "/")):
+            yield InstructionFile(link, "", apply_to=(), problem=UNREADABLE)
     targets = {path: real_path(tree, path) for path in paths}
     contents, seen = dict(tree.read_many(dict.fromkeys(targets.values()))), set()
     # The file itself comes before the links to it.

@@ -31,12 +31,14 @@ def real_path(tree: Tree, path: str) -> str:
     return path
 
 
-def behind_linked_folders(tree: Tree) -> list[str]:
-    """Returns the paths that files have through a link such as `.claude/rules`."""
+def linked_folders(tree: Tree) -> dict[str, str]:
+    """Returns each link such as `.claude/rules`, with the path that it leads to."""
     paths = (one for one in files_where(tree, _RULES_FOLDER.search) if not one.endswith(".md"))
     links = ((path, real) for path in paths if (real := real_path(tree, path)) != path)
-    found = []
-    for link, folder in islice(links, MAX_LINKED_FOLDERS):
-        inside = files_where(tree, re.compile(re.escape(f"{folder}/")).match)
-        found += [link + path.removeprefix(folder) for path in inside]
-    return found
+    return dict(islice(links, MAX_LINKED_FOLDERS))
+
+
+def paths_behind(tree: Tree, link: str, folder: str) -> list[str]:
+    """Returns the paths that the folder's files have through the link."""
+    inside = files_where(tree, re.compile(re.escape(f"{folder}/")).match)
+    return [link + path.removeprefix(folder) for path in inside]

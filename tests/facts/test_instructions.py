@@ -141,14 +141,22 @@ def test_a_linked_file_is_checked_once(repo, links, file, reported):
     assert find_stale(WorkingTree(repo.path, lambda path: path == file), history) == []
 
 
-@pytest.mark.parametrize("target", ["../outside.md", "gone.md", "AGENTS.md"])
-def test_a_file_that_was_not_read_gets_no_all_clear(repo, target, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [
+        ("AGENTS.md", "../outside.md"),
+        ("AGENTS.md", "gone.md"),
+        ("AGENTS.md", "AGENTS.md"),
+        (".claude", "../shared"),
+    ],
+)
+def test_a_file_that_was_not_read_gets_no_all_clear(repo, link, target, monkeypatch, capsys):
     (repo.path.parent / "outside.md").write_text("Be brief.")
-    (repo.path / "AGENTS.md").symlink_to(target)
+    (repo.path / link).symlink_to(target)
     repo.commit(FILES)
     monkeypatch.chdir(repo.path)
     assert dispatch("context", ["--check", "--json"]) == 2
-    assert json.loads(capsys.readouterr().out)["detail"].startswith("AGENTS.md: It cannot be read")
+    assert json.loads(capsys.readouterr().out)["detail"].startswith(f"{link}: It cannot be read")
 
 
 def test_review_flags_only_what_the_change_made_stale_and_the_page_shows_all(shop, client):
