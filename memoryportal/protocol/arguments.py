@@ -65,7 +65,8 @@ def _globs(items: Any, cited: str) -> list[object]:
             raise Invalid(detail, field="applies_to")
     words = {str(item).lower() for item in items}
     is_cited_folder = not words.isdisjoint(re.findall(r"([\w-]+)/", cited.lower()))
-    return [] if words <= _EVERYWHERE and not is_cited_folder else list(items)
+    is_everywhere = "." in words or (words <= _EVERYWHERE and not is_cited_folder)
+    return [] if is_everywhere else list(items)
 
 
 def _read(name: str, value: object, schema: Json) -> object:

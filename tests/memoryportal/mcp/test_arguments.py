@@ -56,3 +56,7 @@ def test_a_folder_may_be_named_like_a_word_for_everywhere():
     assert scope_of(applies_to=["repository", "src/dao/**"]) == ["repository", "src/dao/**"]
     assert scope_of(applies_to="repo", citations=["src/repo/User.java:3"]) == ["repo"]
     assert scope_of(applies_to="repo", citations=["src/dao/User.java:3"]) == []
+
+
+def test_the_root_is_everywhere_also_beside_a_glob():
+    assert scope_of(applies_to=[".", "src/dao/**"]) == []
