@@ -249,14 +249,20 @@ def note_use(
     repository: Repository | None,
     ids: Collection[int],
     shown: Collection[int] = (),
+    unchecked: Collection[int] = (),
 ) -> int:
-    """Record what a client delivered, or only showed. Ids that it may not get are ignored."""
+    """Record what a client delivered, only showed, or could not check.
+
+    Ids that it may not get are ignored.
+    """
     if repository:
         require(actor, repository, Right.READ_FACTS)
     effective = EffectivePolicy.of(actor, repository)
     facts, preferences = set(), []
     if repository and effective.verdict(Kind.FACTS).allowed:
         facts = set(access.served_facts(repository, [*ids, *shown]))
+        if unchecked:
+            usage.keep_unchecked(actor, access.served_facts(repository, list(unchecked)).keys())
     if effective.verdict(Kind.PREFERENCES).allowed:
         preferences = [one.pk for one in access.served_preferences(effective) if one.pk in ids]
     used = facts.intersection(ids)

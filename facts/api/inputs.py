@@ -144,6 +144,7 @@ class CandidatesInput(QuestionInput, RemotesInput):
 class UsesInput(InRepository):
     ids = memory_ids()
     shown = memory_ids(default=list, help_text="Facts that the agent saw, but was not to apply.")
+    unchecked = memory_ids(default=list, help_text="Facts that the client could not check.")
     changed = memory_ids(default=list, help_text="Facts whose cited code the client found edited.")
     missing = memory_ids(default=list, help_text="Facts whose cited code the client found gone.")
 

@@ -76,7 +76,11 @@ def note_use(actor: Actor, data: object) -> Json:
     actor = _labelled(actor, asked)
     repository, changed, missing = _repository(asked), asked["changed"], asked["missing"]
     count = recall.note_use(
-        actor=actor, repository=repository, ids=asked["ids"], shown=asked["shown"]
+        actor=actor,
+        repository=repository,
+        ids=asked["ids"],
+        shown=asked["shown"],
+        unchecked=asked["unchecked"],
     )
     if repository and (changed or missing):
         doubts.note_doubts(actor=actor, repository=repository, changed=changed, missing=missing)

@@ -75,16 +75,18 @@ class RemoteRecall:
             can_write=self.reply["can_write"],
         )
 
-    def note_use(self, ids: Collection[int], shown: Collection[int] = ()) -> None:
-        """Report the memories used, the facts only shown, and those that failed their check.
+    def note_use(
+        self, ids: Collection[int], shown: Collection[int] = (), unchecked: Collection[int] = ()
+    ) -> None:
+        """Report the memories used, and the facts only shown, left unchecked or found in doubt.
 
         Failures are ignored.
         """
-        doubts = self._doubts()
-        if ids or shown or doubts:
+        report = {"ids": list(ids), "shown": list(shown), "unchecked": list(unchecked)}
+        report |= self._doubts()
+        if any(report.values()):
             with suppress(Refusal):
-                used = {"repo": self.reply["repo"], "ids": list(ids), "shown": list(shown)}
-                self._workspace.portal.post("/recall/uses", used | doubts)
+                self._workspace.portal.post("/recall/uses", {"repo": self.reply["repo"], **report})
 
     def _doubts(self) -> dict[str, list[int]]:
         """The ids of the changed and the missing facts, among those that were checked anyway."""
@@ -113,7 +115,8 @@ def recall(workspace: Workspace, question: Json, known: Collection[int] = ()) ->
     spared: list[int] = []
     preferences = [one for one in remote.reply["preferences"] if one["id"] not in known]
     packed = remote.pack(_without_known(remote, known, spared), preferences)
-    remote.note_use(packed.delivered_ids, [one["id"] for one in (*packed.recheck, *packed.missing)])
+    shown = [one["id"] for one in (*packed.recheck, *packed.missing)]
+    remote.note_use(packed.delivered_ids, shown, packed.unchecked_ids)
     notices = remote.reply["notices"]
     if workspace.identity.get("remotes") == []:
         notices.append(NO_REMOTE)

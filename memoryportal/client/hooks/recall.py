@@ -123,7 +123,10 @@ class HookRecall:
             self._call.afterwards.append(self._send_report)
 
     def _send_report(self) -> None:
-        self.remote.note_use(self._used, self._shown)
+        checker = self.remote.checker
+        partly = [one for one in self.candidates.values() if not checker.has_checked(one.all_sets)]
+        unchecked = [one["id"] for one, state in check(partly, checker) if state == State.unchecked]
+        self.remote.note_use(self._used, self._shown, unchecked)
 
     def _count(self, name: str, count: int) -> None:
         self._call.outcome[name] = self._call.outcome.get(name, 0) + count

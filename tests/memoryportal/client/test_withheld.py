@@ -133,3 +133,16 @@ def test_whatever_shows_a_withheld_fact_records_who_got_it(dev, team, way):
     assert (MONEY_FACT["fact"] in said, id in exposed) == (True, True)
     assert len(exposed) == 1 + (VERSION_FACT["fact"] in said)
     assert team.fact(id)["last_used_at"] == last_used
+
+
+@pytest.mark.parametrize(
+    "asking", [("recall", "mock"), ("hook", "--agent", "claude", "session-start")]
+)
+def test_a_fact_that_the_client_cannot_check_does_not_expire(dev, team, asking):
+    absence = ("--no-text", "billing/**", "unittest.mock")
+    id = dev.json("remember", "We never use mocks.", "--subject", "mock", *absence)["memory"]["id"]
+    dev.git.write({"billing/rates.json": "0" * 6_000_000})
+    stored = team.fact(id)
+    assert "never use" not in dev.output(*asking, stdin='{"session_id": "one"}')
+    asked = team.fact(id)
+    assert (asked["last_used_at"] > stored["last_used_at"], asked["uses"]) == (True, [])
