@@ -28,6 +28,8 @@ class ProvisionedUser(Provisioned):
     attributes = models.JSONField(default=dict)
     # The row outlives a deletion, so that a newcomer with the same name gets another account.
     is_deleted = models.BooleanField(default=False)
+    # Providers repeat "active" with every update, which must not undo what an operator did.
+    may_reactivate = models.BooleanField(default=False)
 
 
 class ProvisionedGroup(Provisioned):

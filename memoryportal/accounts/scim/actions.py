@@ -44,14 +44,14 @@ def save_user(
             save_valid(person.user)
         log_event(SYSTEM, "scim.save_user", user=person.user)
         if "active" in attributes:
-            _set_active(person.user, attributes["active"])
+            _set_active(person, attributes["active"])
     return person
 
 
 def delete_user(person: ProvisionedUser) -> None:
     """Deactivate the account, and take it out of its groups. What it stored stays."""
     with audited():
-        _set_active(person.user, False)
+        _set_active(person, False)
         claims = _claims_of(person.groups.all())
         person.groups.clear()
         _sync_teams([person], claims)
@@ -156,12 +156,14 @@ def _spellings(address: str) -> set[str]:
     return {address.lower(), address.lower().partition("@")[0]}
 
 
-def _set_active(user: User, active: bool) -> None:
-    if user.is_active == active:
-        return
-    if user.is_superuser and active:
-        raise Conflict(f"{user} is an operator. Only another operator can reactivate them.")
-    accounts.set_active(actor=SYSTEM, user=user, active=active)
+def _set_active(person: ProvisionedUser, active: bool) -> None:
+    user = person.user
+    if active and not user.is_active and (user.is_superuser or not person.may_reactivate):
+        raise Conflict(f"Only an operator can reactivate {user}. Ask one, then send this again.")
+    if active or user.is_active:
+        person.may_reactivate = not active
+        person.save()
+        accounts.set_active(actor=SYSTEM, user=user, active=active)
 
 
 def _sync_teams(people: Iterable[ProvisionedUser], claims: set[str]) -> None:

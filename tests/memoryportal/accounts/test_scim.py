@@ -274,6 +274,17 @@ def test_it_makes_no_operator(idp, sign_on, client):  # noqa: F811
     assert not User.objects.get(pk=root.pk).is_active
 
 
+def test_it_reactivates_only_whom_it_deactivated(idp):
+    path = f"Users/{idp.user()}"
+    user = User.objects.get(username=ANN)
+    for active in (False, False, True):
+        assert idp.patch(path, {"op": "replace", "value": {"active": active}})["active"] is active
+    accounts.set_active(actor=SYSTEM, user=user, active=False)
+    assert idp.patch(path, {"op": "replace", "value": {"displayName": "Ann"}})["active"] is False
+    idp.send("PUT", path, idp.send("GET", path) | {"active": True}, 409)
+    assert not User.objects.get(pk=user.pk).is_active
+
+
 @pytest.mark.parametrize(("leaver", "place"), [("owner", "acme"), ("executive", "corp")])
 def test_a_last_owner_is_deactivated_and_those_above_are_told(idp, cast, leaver, place):
     user = getattr(cast, leaver)
