@@ -6,7 +6,7 @@ Excluded files are treated as not being there, so an assertion can reveal nothin
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from facts.citations.parsing import Assertion, InvalidCitation, LargeFile
+from facts.citations.parsing import Assertion, InvalidCitation, UnreadFile
 from facts.citations.trees import Tree, files_where
 from facts.decoding import as_utf8
 from policies.globs import matcher
@@ -78,8 +78,9 @@ def _find_texts(tree: Tree, paths: list[str], wanted: set[Assertion]) -> dict[As
             obstacle = f"has more than {MAX_BYTES >> 20} MB"
             break
     # Links and submodules are unread too, and have no text of their own.
-    large = (path for path in sorted(unread) if isinstance(tree.refusal(path), LargeFile))
-    obstacle = obstacle or next((f"includes {path}, which is over 5 MB" for path in large), "")
+    skipped = (path for path in sorted(unread) if isinstance(tree.refusal(path), UnreadFile))
+    if not obstacle and (first := next(skipped, None)):
+        obstacle = f"includes {first}, which is over 5 MB or cannot be opened"
     return results | dict.fromkeys(wanted, Search(obstacle=obstacle))
 
 

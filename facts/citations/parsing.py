@@ -35,8 +35,8 @@ class ExcludedCitation(InvalidCitation):
     """The cited path is under content exclusion."""
 
 
-class LargeFile(InvalidCitation):
-    """The file is there, but too large to read."""
+class UnreadFile(InvalidCitation):
+    """The file is there, but is too large or cannot be opened."""
 
 
 class Assertion(NamedTuple):

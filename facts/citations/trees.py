@@ -17,7 +17,7 @@ from facts.citations.parsing import (
     Citation,
     ExcludedCitation,
     InvalidCitation,
-    LargeFile,
+    UnreadFile,
     tree_path,
 )
 from facts.git import Git, GitError
@@ -29,6 +29,7 @@ _REFUSALS = {
     "link": "is a symbolic link or lies behind one. Cite the file that it points to.",
     "module": "belongs to a submodule. Store the fact in that submodule's own repository.",
     "large": "is larger than 5 MB, the limit for a cited file. Cite a smaller file.",
+    "locked": "cannot be opened. Check its permissions.",
     "folder": "is a folder. Cite a file in it.",
     "absent": "is not in the repository at this commit. Check the path, from the repository's "
     "root, and that the branch is pushed.",
@@ -75,7 +76,8 @@ def _nothing_excluded(path: str) -> bool:
 def _refusal(path: str, cause: str, excluded: Callable[[str], bool]) -> InvalidCitation:
     if excluded(path):
         return ExcludedCitation(f"{path} is under content exclusion. Cite another file.")
-    return (LargeFile if cause == "large" else InvalidCitation)(f"{path} {_REFUSALS[cause]}")
+    error = UnreadFile if cause in ("large", "locked") else InvalidCitation
+    return error(f"{path} {_REFUSALS[cause]}")
 
 
 def _has_commits_since(git: Git, head: str, paths: Collection[str], commit: str, time: int) -> bool:
@@ -265,7 +267,7 @@ class WorkingTree:
             return None
 
     def refusal(self, path: str) -> InvalidCitation:
-        file, cause = self.root / path, self._fault(path) or "unlisted"
+        file, cause = self.root / path, self._fault(path) or "locked"
         folders = [file, *file.parents[: path.count("/")]]
         if self._indexed_id(path):
             cause = "large"

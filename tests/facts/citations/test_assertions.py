@@ -15,6 +15,7 @@ from facts.citations import (
     locate,
     parse_citations,
     review,
+    trees,
 )
 from policies.globs import matcher
 from tests.repos import Repo
@@ -102,6 +103,18 @@ def test_what_cannot_be_read_is_never_called_absent(tmp_path, monkeypatch):
     monkeypatch.setattr(assertions, "MAX_FILES", 0)
     with pytest.raises(InvalidCitation, match="narrower glob"):
         evidence(NO_MOCK)
+
+
+def test_a_file_that_cannot_be_opened_is_not_free_of_the_text(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    repo = Repo(tmp_path)
+    repo.write(FILES)
+    # File modes do not stop root, who runs the tests in a container.
+    monkeypatch.setattr(trees, "open", refuse, raising=False)
+    assert found(WorkingTree(repo.path), NO_MOCK)[0] == "unchecked"
+    assert "permissions" in str(WorkingTree(repo.path).refusal("src/a.py"))
 
 
 @pytest.mark.parametrize(
