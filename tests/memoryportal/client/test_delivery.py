@@ -125,6 +125,14 @@ def test_the_stop_names_once_what_a_shell_edit_left_out_of_sync(dev):
     assert (stop.DOUBTFUL_HEADING in said, MONEY in said, VERSION in said) == (True, True, False)
 
 
+def test_the_stop_still_reviews_on_a_branch_without_commits(dev):
+    dev.remember(VERSION_FACT)
+    dev.hook("session-start")
+    dev.git.git("checkout", "-q", "--orphan", "pages")
+    dev.edit("docs/api.md", "v2.1.4", "v2.2.0")
+    assert stop.OUT_OF_SYNC_HEADING in at_stop(dev)
+
+
 def test_the_stop_leaves_out_what_others_changed_and_what_was_settled(dev):
     id = dev.remember(VERSION_FACT)
     dev.git.git("switch", "-qc", "other")

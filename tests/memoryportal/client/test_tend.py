@@ -34,10 +34,11 @@ def test_changed_and_missing_facts_are_listed_until_they_are_settled(dev, team):
     assert done.returncode == 2
     recorded, gone, unknown = done.stdout.splitlines()
     assert recorded.startswith(f"Recorded your upvote of {version}")
-    assert gone.startswith(f"No vote on {money}: The working tree lacks")
+    assert gone.startswith(f"No vote on {money}: Code that the fact cites is gone")
     assert unknown.startswith("No vote on 999999")
 
-    dev.output("remember", MONEY_FACT["fact"], "--subject", "money", "--cite", "pay/units.py:1")
+    anew = ("--cite", "pay/units.py:1", "--same-as", money)
+    dev.output("remember", MONEY_FACT["fact"], "--subject", "money", *anew)
     assert dev.output("tend") == "No fact is changed or missing in this tree.\n"
     assert sorted(dev.recalled()) == [version, money, lint]
 
