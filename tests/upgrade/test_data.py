@@ -47,6 +47,12 @@ assert all(callable(import_string(name)) for name in scheduled + queued)
 failed = list(Task.objects.filter(success=False).values_list("func", "result"))
 print(json.dumps({"scheduled": scheduled, "queued": queued, "failed": failed}))
 """
+# A task that the kill cut off would otherwise be tried again only after half an hour.
+UNLOCK_TASKS = """
+from django.utils import timezone
+from django_q.models import OrmQ
+OrmQ.objects.update(lock=timezone.now())
+"""
 
 
 @dataclass
@@ -188,6 +194,7 @@ def test_the_data_folder_opens_whole_and_its_tasks_run(released, make_portal, tm
     names = function_names(waiting["scheduled"])
     assert len(set(names)) == len(names) >= len(released.tasks["scheduled"])
 
+    portal.manage("shell", "-v0", "-c", UNLOCK_TASKS)
     make_portal(migrated=False, env=env, arguments=["--only", "worker"]).start()
     admin = portal.api(released.admin_token)
     wait_for(lambda: "refunds.py" in admin.get(f"{SHOP}/search?q=refund").text, "the index")
